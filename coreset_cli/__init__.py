@@ -1,0 +1,1 @@
+"""The coreset-gym command."""

@@ -1,0 +1,11 @@
+"""Environments for robot teams that cover moving clients or serve streams of tasks.
+
+Importing the package registers the ids `CoresetGym/<name>-v0`.
+"""
+
+from coreset_gym.registry import NAMESPACE, SCENARIOS, aec_env, parallel_env, register
+
+__all__ = ["aec_env", "parallel_env", "register"]
+
+for _name, _scenario in SCENARIOS.items():
+    register(f"{NAMESPACE}/{_name}-v0", _scenario)

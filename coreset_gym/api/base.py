@@ -1,0 +1,66 @@
+"""What every adapter shares: a batch of worlds, its pictures and its snapshots."""
+
+import pkgutil
+from typing import Any
+
+import numpy as np
+
+from coreset_gym.core.layout import Layout
+from coreset_gym.core.worlds import Snapshot, Worlds
+
+METADATA: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 20}
+
+
+class Adapter:
+    worlds: Worlds
+    layout: Layout
+    render_mode: str | None
+
+    def _build(
+        self, scenario: str, n_worlds: int, render_mode: str | None, settings: dict[str, Any]
+    ) -> None:
+        if render_mode not in (None, *METADATA["render_modes"]):
+            raise ValueError(f"render_mode must be 'rgb_array' or None, not {render_mode!r}.")
+        self.render_mode = render_mode
+        self.worlds = pkgutil.resolve_name(scenario)(**settings).build(n_worlds)
+        self.layout = self.worlds.layout
+
+    def _picture(self, index: int) -> np.ndarray | None:
+        if self.render_mode is None:
+            return None
+        self.worlds.require_reset()
+        return self.worlds.render(index)
+
+    def snapshot(self) -> Snapshot:
+        """All that `restore` needs to resume from this moment exactly."""
+        return self.worlds.snapshot()
+
+    def restore(self, snapshot: Snapshot) -> None:
+        self.worlds.restore(snapshot)
+
+
+class OneWorld(Adapter):
+    """An adapter over a batch of one, which shows that world's arrays as attributes."""
+
+    def __getattr__(self, name: str) -> Any:
+        worlds = vars(self).get("worlds")
+        if worlds is None or name not in worlds.exposed:
+            raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
+        worlds.require_reset()
+        return getattr(worlds, name)(0)
+
+    def render(self) -> Any:
+        return self._picture(0)
+
+    def _outcome(self) -> tuple[float, bool, bool, dict[str, Any]]:
+        """The last step's reward, terminated, truncated and info, as Python values."""
+        worlds = self.worlds
+        readings = dict(zip(worlds.readings.dtype.names or (), worlds.readings.item(), strict=True))
+        terminated, truncated = readings["terminated"], readings["truncated"]
+        keys = worlds.step_info + worlds.final_info if terminated or truncated else worlds.step_info
+        return readings["reward"], terminated, truncated, {key: readings[key] for key in keys}
+
+
+def require_count(name: str, value: Any) -> None:
+    if not isinstance(value, int | np.integer) or value < 1:
+        raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}.")

@@ -1,0 +1,51 @@
+"""One world as a PettingZoo environment in which all robots act at once."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from pettingzoo import ParallelEnv
+
+from coreset_gym.api.team import Team
+from coreset_gym.core.actions import checked_actions
+from coreset_gym.core.worlds import STEP
+
+
+class TeamEnv(Team, ParallelEnv):
+    def reset(
+        self, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[dict[str, np.ndarray], dict[str, dict[str, Any]]]:
+        views = self._views(self._begin(seed))
+        return views, self._team_outcome()[-1]
+
+    def step(self, actions: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:
+        worlds, agents = self.worlds, self.agents
+        if not agents:
+            raise ResetNeeded("Reset the environment first: no episode is under way.")
+        observations = worlds.advance_team(worlds.orders(STEP), self._stack(actions)[None])
+        reward, terminated, truncated, infos = self._team_outcome()
+        if terminated or truncated:
+            self.agents = []
+        return (
+            self._views(observations),
+            dict.fromkeys(agents, reward),
+            dict.fromkeys(agents, terminated),
+            dict.fromkeys(agents, truncated),
+            infos,
+        )
+
+    def _stack(self, actions: Mapping[str, Any]) -> np.ndarray:
+        if not isinstance(actions, Mapping) or actions.keys() != self.action_spaces.keys():
+            given = list(actions) if isinstance(actions, Mapping) else type(actions).__name__
+            raise ValueError(f"step takes a dict with an action for {self.agents}, not {given}.")
+        space = self.worlds.robot_action_space
+        try:
+            return checked_actions([actions[each] for each in self.agents], space, (len(actions),))
+        except ValueError:
+            for agent, action in actions.items():  # find whose it is
+                try:
+                    checked_actions(action, space)
+                except ValueError as error:
+                    raise ValueError(f"{agent}: {error}") from None
+            raise

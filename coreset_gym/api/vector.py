@@ -1,0 +1,148 @@
+"""A batch of worlds as a Gymnasium vector environment. Autoreset is written here, once."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from coreset_gym.api.base import METADATA, Adapter, require_count
+from coreset_gym.core.actions import checked_actions
+from coreset_gym.core.worlds import RESET, STEP, Snapshot
+
+Info = dict[str, Any]
+
+
+class BatchEnv(Adapter, VectorEnv):
+    """It returns what `SyncVectorEnv` over single environments would, from one kernel call."""
+
+    def __init__(
+        self,
+        scenario: str,
+        num_envs: int = 1,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        threads: int = 1,
+        max_episode_steps: int | None = None,
+        render_mode: str | None = None,
+        **settings: Any,
+    ) -> None:
+        require_count("num_envs", num_envs)
+        require_count("threads", threads)
+        if max_episode_steps is not None:
+            require_count("max_episode_steps", max_episode_steps)
+        self.autoreset_mode = _autoreset_mode(autoreset_mode)
+        self._build(scenario, num_envs, render_mode, settings)
+        self.worlds.threads = min(threads, num_envs)
+        self.num_envs = num_envs
+        self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
+        self.single_observation_space = self.layout.space()
+        self.single_action_space = self.worlds.action_space
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self._max_episode_steps = max_episode_steps
+        self._ended = np.zeros(num_envs, bool)
+
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
+    ) -> tuple[np.ndarray, Info]:
+        """Row i takes `seed + i`. With `options["reset_mask"]`, only those rows are reset."""
+        rows = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
+        if rows.shape != (self.num_envs,) or rows.dtype != bool:
+            raise ValueError(f"reset_mask must be a bool array of shape ({self.num_envs},).")
+        if seed is not None:
+            seeds = self._seeds(seed)
+            for index in np.flatnonzero(rows).tolist():
+                if (own := seeds[index]) is not None:
+                    self.worlds.seed(index, own)
+        observations = self.worlds.reset(rows)
+        self._ended[rows] = False
+        return observations, self._info(rows)
+
+    def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Info]:
+        worlds = self.worlds
+        actions = checked_actions(actions, worlds.action_space, (self.num_envs,))
+        orders = worlds.orders(STEP)
+        if self._ended.any():
+            if self.autoreset_mode is AutoresetMode.DISABLED:
+                rows = np.flatnonzero(self._ended).tolist()
+                raise ResetNeeded(f"Rows {rows} have ended: reset them with a reset_mask.")
+            orders[self._ended] = RESET
+        observations = worlds.advance(orders, actions)
+        rewards = worlds.readings["reward"].copy()
+        terminated, truncated = self._flags()
+        self._ended = terminated | truncated
+        final: Info = {}
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and self._ended.any():
+            final = self._final(observations, self._ended)
+            observations = worlds.reset(self._ended)
+            self._ended[:] = False
+        return observations, rewards, terminated, truncated, final | self._info()
+
+    def action_masks(self) -> np.ndarray:
+        return self.worlds.action_masks()
+
+    def render(self) -> Any:
+        return tuple(self._picture(index) for index in range(self.num_envs))
+
+    def restore(self, snapshot: Snapshot) -> None:
+        super().restore(snapshot)
+        self._ended = np.logical_or(*self._flags())
+
+    def _seeds(self, seed: Any) -> Sequence[int | None]:
+        if isinstance(seed, int | np.integer):
+            super().reset(seed=int(seed))
+            return range(int(seed), int(seed) + self.num_envs)
+        if np.shape(seed) != (self.num_envs,):
+            raise ValueError(f"seed must be an integer or a list of {self.num_envs}, not {seed!r}.")
+        return seed
+
+    def _flags(self) -> tuple[np.ndarray, np.ndarray]:
+        readings = self.worlds.readings
+        truncated = readings["truncated"].copy()
+        if self._max_episode_steps is not None:
+            truncated |= readings["steps"] >= self._max_episode_steps
+        return readings["terminated"].copy(), truncated
+
+    def _info(self, rows: np.ndarray | None = None) -> Info:
+        """The infos of some rows, or of all: zero elsewhere, each beside its mask."""
+        worlds, readings = self.worlds, self.worlds.readings
+        info: Info = {}
+        for key in worlds.step_info:
+            _add(info, key, readings[key].copy(), rows)
+        if worlds.takes_turns:
+            _add(info, "action_mask", worlds.action_masks().view(np.int8), rows)
+        over = readings["terminated"] | readings["truncated"]
+        if rows is not None:
+            over &= rows
+        if over.any():
+            for key in worlds.final_info:
+                _add(info, key, readings[key].copy(), over)
+        return info
+
+    def _final(self, observations: np.ndarray, rows: np.ndarray) -> Info:
+        last = np.full(self.num_envs, None)
+        for index in np.flatnonzero(rows):
+            last[index] = observations[index].copy()
+        return {
+            "final_obs": last,
+            "_final_obs": rows.copy(),
+            "final_info": self._info(rows),
+            "_final_info": rows.copy(),
+        }
+
+
+def _add(info: Info, key: str, values: np.ndarray, rows: np.ndarray | None) -> None:
+    if rows is not None:
+        values[~rows] = 0
+    info[key] = values
+    info[f"_{key}"] = np.ones(len(values), bool) if rows is None else rows.copy()
+
+
+def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
+    try:
+        return AutoresetMode(mode)
+    except ValueError:
+        choices = ", ".join(repr(each.value) for each in AutoresetMode)
+        raise ValueError(f"autoreset_mode must be one of {choices}, not {mode!r}.") from None

@@ -1,0 +1,1 @@
+"""What both families stand on: compilation, batches, random streams, settings, layouts."""

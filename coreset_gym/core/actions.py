@@ -1,0 +1,50 @@
+"""Checks on actions, made before any world changes."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Box, Discrete
+
+from coreset_gym.core.jit import kernel
+
+
+def checked_actions(actions: Any, space: Box | Discrete, batch: tuple[int, ...] = ()) -> np.ndarray:
+    """Actions of shape `batch + space.shape`, as contiguous float64 or, for choices, int64."""
+    try:
+        values = np.asarray(actions, np.float64, order="C")
+    except (TypeError, ValueError):
+        raise ValueError(f"An action must be an array of numbers, not {actions!r:.60}.") from None
+    shape = batch + (space.shape or ())
+    if values.shape != shape:
+        raise ValueError(f"The action must have shape {shape}, not {values.shape}.")
+    flat = values.ravel()
+    if _has_nan(flat.view(np.int64)):
+        raise ValueError(f"The action holds NaN, first at index {_first(np.isnan(values))}.")
+    if isinstance(space, Box):
+        return values
+    stray = _first_stray(flat, space.n)
+    if stray >= 0:
+        raise ValueError(
+            f"An action must be a whole number from 0 to {space.n - 1}, not {flat[stray]:g}."
+        )
+    return values.astype(np.int64)
+
+
+def _first(flags: np.ndarray) -> list[int]:
+    return np.argwhere(np.atleast_1d(flags))[0].tolist()
+
+
+@kernel
+def _has_nan(bits: np.ndarray) -> bool:
+    found = False
+    for i in range(len(bits)):
+        found |= bits[i] & 0x7FFFFFFFFFFFFFFF > 0x7FF0000000000000
+    return found
+
+
+@kernel
+def _first_stray(choices: np.ndarray, count: int) -> int:
+    for i in range(len(choices)):
+        if not 0 <= choices[i] < count or choices[i] != np.floor(choices[i]):
+            return i
+    return -1

@@ -1,0 +1,57 @@
+"""Settings that check themselves, and say what is wrong in the user's words."""
+
+import difflib
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+if TYPE_CHECKING:
+    from coreset_gym.core.worlds import Worlds
+
+
+class Settings(BaseModel):
+    """A frozen set of named values. Rules across several of them go in `model_post_init`."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        arbitrary_types_allowed=True,
+        defer_build=True,
+    )
+
+    def __init__(self, /, **values: Any) -> None:
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            faults = {fault["loc"][:1]: self._explain(fault) for fault in error.errors()[::-1]}
+            raise ValueError(" ".join(reversed(faults.values()))) from None
+
+    @classmethod
+    def _explain(cls, fault: Any) -> str:
+        reason = fault["msg"].removeprefix("Value error, ").rstrip(".")
+        if not fault["loc"]:
+            return f"{reason}."
+        name = fault["loc"][0]
+        if fault["type"] == "extra_forbidden":
+            return f"{cls.__name__} has no setting {name!r}. {suggest(name, cls.model_fields)}"
+        if fault["type"] == "missing" and len(fault["loc"]) == 1:
+            description = cls.model_fields[name].description
+            return f"{cls.__name__} needs the setting {name!r}: {description}."
+        return f"Bad value {fault['input']!r:.60} in the setting {name!r}: {reason}."
+
+
+class Scenario(Settings):
+    """The settings of one registered id. The first line of its docstring describes it to users."""
+
+    def build(self, n_worlds: int) -> "Worlds":
+        raise NotImplementedError
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """The end of a message about a misspelt name."""
+    close = difflib.get_close_matches(word, list(choices), n=1)
+    if close:
+        return f"Did you mean {close[0]!r}?"
+    return f"The choices are: {', '.join(choices) or 'none'}."

@@ -1,0 +1,185 @@
+"""A batch of worlds: all that the adapters know of a family."""
+
+import functools
+import hashlib
+import itertools
+import os
+import secrets
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.spaces import Box, Discrete
+from numpy.typing import DTypeLike
+
+from coreset_gym.core.batch import is_per_world, leaves, records
+from coreset_gym.core.jit import bind
+from coreset_gym.core.layout import Layout
+from coreset_gym.core.settings import Scenario
+from coreset_gym.core.streams import EPISODE, SEED, seed_streams
+
+KEEP, STEP, RESET = range(3)  # what `advance` can order a world to do
+SNAPSHOT_VERSION = 1
+
+
+class Snapshot(NamedTuple):
+    version: int
+    fingerprint: str
+    arrays: tuple[np.ndarray, ...]
+
+
+def new_readings(n_worlds: int, **info: DTypeLike) -> np.ndarray:
+    """Per world, the results of its last step: four that every family has, then its own."""
+    return records(n_worlds, reward=float, terminated=bool, truncated=bool, steps=np.int64, **info)
+
+
+class Worlds(ABC):
+    """Worlds of one scenario, advanced together by one kernel.
+
+    `state` is a batch (see `core.batch`) with the fields `streams` and `readings`.
+    `play(state, orders, actions, observations, start, stop)` carries out the orders of worlds
+    `start` to `stop` and writes their observations.
+    """
+
+    family: ClassVar[str]
+    play: ClassVar[Callable[..., None]]
+    exposed: ClassVar[tuple[str, ...]]  # methods of a row that a single env shows as attributes
+    takes_turns: ClassVar[bool] = False  # one robot acts per step, under a mask
+
+    n_robots: int
+    layout: Layout
+    action_space: Box | Discrete
+    robot_action_space: Box | Discrete
+    step_info: tuple[str, ...]  # readings in every `info`
+    final_info: tuple[str, ...]  # readings in an episode's last `info`
+    metrics: Mapping[str, str]  # an episode's metrics, `cost` first, and the reading of each
+
+    def __init__(self, config: Scenario, state: Any) -> None:
+        self.config = config
+        self.state = state
+        self.readings: np.ndarray = state.readings
+        self.n_worlds = len(self.readings)
+        self.threads = 1
+        self._started = False
+        self.state.streams[:, SEED, 0] = np.arange(self.n_worlds) + secrets.randbits(62)
+
+    def seed(self, index: int, seed: int) -> None:
+        """Make the next episode of one world the first episode of `seed`."""
+        seed_streams(self.state.streams, index, seed)
+
+    def orders(self, order: int) -> np.ndarray:
+        """The same order for every world."""
+        return np.full(self.n_worlds, order, np.int8)
+
+    def reset(self, rows: np.ndarray | None = None) -> np.ndarray:
+        """Start an episode where the mask `rows` is set, or everywhere. Observes all worlds."""
+        if rows is None or rows.all():
+            self._started = True
+            return self.advance(self.orders(RESET), self._idle)
+        return self.advance(np.where(rows, RESET, KEEP).astype(np.int8), self._idle)
+
+    def observe(self) -> np.ndarray:
+        return self.advance(self.orders(KEEP), self._idle)
+
+    def advance(self, orders: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        """Carry out an int8 order per world, with `checked_actions`. Returns fresh observations."""
+        self.require_reset()
+        observations = np.empty((self.n_worlds, self.layout.size), np.float32)
+        if self.threads == 1:
+            self._play(self.state, orders, actions, observations, 0, self.n_worlds)
+        else:
+            play = functools.partial(self._play, self.state, orders, actions, observations)
+            cuts = [self.n_worlds * i // self.threads for i in range(self.threads + 1)]
+            own, *others = itertools.pairwise(cuts)
+            pool = _thread_pool(self.threads - 1, os.getpid())
+            jobs = [pool.submit(play, *rows) for rows in others]
+            play(*own)
+            for job in jobs:
+                job.result()
+        return observations
+
+    def require_reset(self) -> None:
+        if not self._started:
+            raise ResetNeeded("Reset the environment first: no episode has begun.")
+
+    @functools.cached_property
+    def _idle(self) -> np.ndarray:
+        dtype = np.float64 if isinstance(self.action_space, Box) else np.int64
+        return np.zeros((self.n_worlds, *(self.action_space.shape or ())), dtype)
+
+    @functools.cached_property
+    def _play(self) -> Callable[..., None]:
+        observations = np.empty((1, 1), np.float32)
+        return bind(type(self).play, self.state, self.orders(KEEP), self._idle, observations, 0, 0)
+
+    def action_masks(self) -> np.ndarray:
+        """The legal actions, (worlds, actions) bool, as a fresh array."""
+        raise TypeError(f"Actions in {self.family} are continuous, so there is no mask.")
+
+    def chooser(self, index: int) -> int:
+        """The robot whose turn it is, in a family that takes turns."""
+        raise NotImplementedError
+
+    @abstractmethod
+    def robot_observations(self, observations: np.ndarray) -> np.ndarray:
+        """Each robot's view, (worlds, robots, features), given the present central ones."""
+
+    def robot_action_masks(self) -> np.ndarray:
+        """Each robot's legal actions, (worlds, robots, actions), in a family that takes turns."""
+        raise NotImplementedError
+
+    def advance_team(self, orders: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        """As `advance`, with an action per robot: (worlds, robots, ...)."""
+        return self.advance(orders, actions.reshape(self._idle.shape))
+
+    @abstractmethod
+    def render(self, index: int) -> np.ndarray:
+        """A picture of one world, (height, width, 3) uint8."""
+
+    def snapshot(self) -> Snapshot:
+        arrays = tuple(array.copy() for array in self._arrays())
+        return Snapshot(SNAPSHOT_VERSION, self._fingerprint, arrays)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        if not isinstance(snapshot, Snapshot):
+            raise ValueError(f"restore takes what snapshot returned, not {snapshot!r:.60}.")
+        if snapshot[:2] != (SNAPSHOT_VERSION, self._fingerprint):
+            raise ValueError("The snapshot is of another scenario, batch size or settings.")
+        for array, saved in zip(self._arrays(), snapshot.arrays, strict=True):
+            array[...] = saved
+        self._started = bool(self.state.streams[:, EPISODE].all())
+
+    def _arrays(self) -> list[np.ndarray]:
+        return [leaf for leaf in leaves(self.state) if is_per_world(leaf)]
+
+    @functools.cached_property
+    def _fingerprint(self) -> str:
+        """A digest of all that a snapshot does not hold: shapes, and the shared values."""
+        digest = hashlib.sha256()
+        for leaf in leaves(self.state):
+            if is_per_world(leaf):
+                digest.update(repr(leaf.shape).encode())
+            else:
+                digest.update(leaf.data if isinstance(leaf, np.ndarray) else repr(leaf).encode())
+        return digest.hexdigest()
+
+    def __getstate__(self) -> tuple[dict[str, Any], list[bool]]:
+        members = {name: value for name, value in vars(self).items() if name != "_play"}
+        return members, [is_per_world(leaf) for leaf in leaves(self.state)]
+
+    def __setstate__(self, saved: tuple[dict[str, Any], list[bool]]) -> None:
+        members, per_world = saved
+        vars(self).update(members)
+        # Copying forgets which arrays were read-only, and that is what marks them as shared.
+        for leaf, writable in zip(leaves(self.state), per_world, strict=True):
+            if isinstance(leaf, np.ndarray):
+                leaf.flags.writeable = writable
+
+
+@functools.cache
+def _thread_pool(size: int, process: int) -> ThreadPoolExecutor:
+    """One pool per process, since threads do not survive a fork."""
+    return ThreadPoolExecutor(size, thread_name_prefix="coreset-gym")

@@ -1,0 +1,1 @@
+"""Small sets of points that stand for many."""

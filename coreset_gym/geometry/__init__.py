@@ -1,0 +1,1 @@
+"""Distances, spanning trees, enclosing balls and the projection onto limits."""

@@ -1,0 +1,62 @@
+"""The table of scenarios, and their registration with Gymnasium and PettingZoo."""
+
+from typing import Any
+
+import gymnasium
+import pettingzoo
+from gymnasium.envs.registration import EnvSpec
+
+NAMESPACE = "CoresetGym"
+SCENARIOS = {
+    "Depots": "coreset_gym.coverage.scenarios:Depots",
+    "Tethered": "coreset_gym.coverage.scenarios:Tethered",
+    "Relay": "coreset_gym.coverage.scenarios:Relay",
+    "Crowd": "coreset_gym.coverage.scenarios:Crowd",
+    "Trace": "coreset_gym.coverage.scenarios:Trace",
+    "Tasks": "coreset_gym.allocation.scenarios:Tasks",
+    "TaskStream": "coreset_gym.allocation.scenarios:TaskStream",
+    "TaskBursts": "coreset_gym.allocation.scenarios:TaskBursts",
+    "FloorPlan": "coreset_gym.allocation.scenarios:FloorPlan",
+    "Dispatch": "coreset_gym.allocation.scenarios:Dispatch",
+}
+
+
+def register(env_id: str, scenario: str) -> None:
+    """Offer the `Scenario` class at `module:Name` under an id, through every interface."""
+    kwargs = {"scenario": scenario}
+    gymnasium.register(
+        env_id,
+        entry_point="coreset_gym.api.single:SingleEnv",
+        vector_entry_point="coreset_gym.api.vector:BatchEnv",
+        kwargs=kwargs,
+    )
+    pettingzoo.register("parallel", env_id, "coreset_gym.api.parallel:TeamEnv", kwargs=kwargs)
+    pettingzoo.register("aec", env_id, "coreset_gym.api.turns:TurnEnv", kwargs=kwargs)
+
+
+def find_spec(env: str | EnvSpec) -> EnvSpec:
+    """The spec of an id, or of a short name such as `Depots`."""
+    from coreset_gym.core.settings import suggest
+
+    if isinstance(env, EnvSpec):
+        return env
+    ours = {key: spec for key, spec in gymnasium.registry.items() if "scenario" in spec.kwargs}
+    known = ours | {spec.name: spec for spec in ours.values()}
+    if env not in known:
+        choices = [name for name in known if ("/" in name) == ("/" in env)]
+        raise ValueError(f"There is no scenario {env!r}. {suggest(env, choices)}")
+    return known[env]
+
+
+def parallel_env(env: str | EnvSpec, **settings: Any) -> "pettingzoo.ParallelEnv":
+    """A scenario as a PettingZoo environment in which all robots act at once."""
+    from coreset_gym.api.parallel import TeamEnv
+
+    return TeamEnv(**(find_spec(env).kwargs | settings))
+
+
+def aec_env(env: str | EnvSpec, **settings: Any) -> "pettingzoo.AECEnv":
+    """A scenario as a PettingZoo environment in which robots act in turn."""
+    from coreset_gym.api.turns import TurnEnv
+
+    return TurnEnv(**(find_spec(env).kwargs | settings))
