@@ -14,6 +14,8 @@ from coreset_gym.core.worlds import STEP, Snapshot
 class TurnEnv(Team, AECEnv):
     """Where a family takes turns, its chooser acts. Elsewhere the world moves once all have."""
 
+    agent_selection: str
+
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         self._resume(self._begin(seed), [])
 
@@ -68,4 +70,4 @@ class TurnEnv(Team, AECEnv):
         self._seen = self._views(observations)
         self._waiting = waiting
         turn = self.worlds.chooser(0) if self.worlds.takes_turns else len(waiting)
-        self.agent_selection: str = self.possible_agents[turn]
+        self.agent_selection = self.possible_agents[turn]

@@ -22,7 +22,7 @@ def checked_actions(actions: Any, space: Box | Discrete, batch: tuple[int, ...] 
         raise ValueError(f"The action holds NaN, first at index {_first(np.isnan(values))}.")
     if isinstance(space, Box):
         return values
-    stray = _first_stray(flat, space.n)
+    stray = _first_stray(flat, int(space.n))
     if stray >= 0:
         raise ValueError(
             f"An action must be a whole number from 0 to {space.n - 1}, not {flat[stray]:g}."

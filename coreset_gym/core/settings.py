@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -44,6 +44,8 @@ class Settings(BaseModel):
 
 class Scenario(Settings):
     """The settings of one registered id. The first line of its docstring describes it to users."""
+
+    view_settings: ClassVar[frozenset[str]]  # they change what policies see, and not the world
 
     def build(self, n_worlds: int) -> "Worlds":
         raise NotImplementedError

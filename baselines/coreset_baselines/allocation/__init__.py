@@ -1,0 +1,3 @@
+"""Scripted policies for allocation."""
+
+BASELINES: dict[str, str] = {}

@@ -1,0 +1,38 @@
+"""Baselines by name."""
+
+import pkgutil
+from typing import Any
+
+from coreset_baselines import allocation, coverage
+from coreset_baselines.baseline import Baseline
+from coreset_baselines.policy import Policy, worlds_of
+from coreset_gym.core.settings import suggest
+
+BASELINES = {"coverage": coverage.BASELINES, "allocation": allocation.BASELINES}
+
+
+def find_baseline(name: str, family: str | None = None) -> type[Baseline]:
+    tables = [BASELINES[family]] if family else BASELINES.values()
+    paths = {key: path for table in tables for key, path in table.items()}
+    if name not in paths:
+        kind = f"{family} baseline" if family else "baseline"
+        raise ValueError(f"There is no {kind} named {name!r}. {suggest(name, paths)}")
+    return pkgutil.resolve_name(paths[name])
+
+
+def env_settings(name: str) -> dict[str, Any]:
+    """The settings that an environment must have for this baseline."""
+    return dict(find_baseline(name).needs)
+
+
+def make_policy(name: str, env: Any, *, seed: int = 0, **options: Any) -> Policy:
+    """A baseline for a single, vector or PettingZoo environment, as a callable."""
+    worlds = worlds_of(env)
+    baseline = find_baseline(name, worlds.family)
+    unmet = {
+        key: want for key, want in baseline.needs.items() if getattr(worlds.config, key) != want
+    }
+    if unmet:
+        keywords = ", ".join(f"{key}={value!r}" for key, value in unmet.items())
+        raise ValueError(f"The baseline {name!r} needs an environment made with {keywords}.")
+    return Policy(baseline(worlds, baseline.Options(**options), seed), env)

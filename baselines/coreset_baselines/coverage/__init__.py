@@ -1,0 +1,11 @@
+"""Scripted policies for coverage."""
+
+BASELINES = {
+    "hold": "coreset_baselines.coverage.trivial:Hold",
+    "random": "coreset_baselines.coverage.trivial:Random",
+    "relaxation": "coreset_baselines.coverage.relaxation:Relaxation",
+    "kinematic": "coreset_baselines.coverage.relaxation:Kinematic",
+    "kcenter": "coreset_baselines.coverage.kcenter:KCenter",
+    "lookahead": "coreset_baselines.coverage.lookahead:Lookahead",
+    "exact": "coreset_baselines.coverage.exact:Exact",
+}
