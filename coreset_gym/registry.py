@@ -12,7 +12,7 @@ SCENARIOS = {
     "Tethered": "coreset_gym.coverage.scenarios:Tethered",
     "Relay": "coreset_gym.coverage.scenarios:Relay",
     "Crowd": "coreset_gym.coverage.scenarios:Crowd",
-    "Trace": "coreset_gym.coverage.scenarios:Trace",
+    "Trace": "coreset_gym.coverage.trace:Trace",
     "Tasks": "coreset_gym.allocation.scenarios:Tasks",
     "TaskStream": "coreset_gym.allocation.scenarios:TaskStream",
     "TaskBursts": "coreset_gym.allocation.scenarios:TaskBursts",

@@ -19,6 +19,7 @@ class Settings(BaseModel):
         allow_inf_nan=False,
         arbitrary_types_allowed=True,
         defer_build=True,
+        validate_default=True,
     )
 
     def __init__(self, /, **values: Any) -> None:

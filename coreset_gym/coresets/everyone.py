@@ -1,0 +1,27 @@
+"""No compression: a slot per seat."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from coreset_gym.core.jit import kernel, part
+from coreset_gym.coresets.owners import place
+from coreset_gym.coresets.state import EMPTY, Clients, Coreset
+
+
+@part
+class Everyone(NamedTuple):
+    error: float = 0.0
+
+    @staticmethod
+    def new(n_worlds: int, n_seats: int, size: int, n_axes: int) -> "Everyone":
+        return Everyone()
+
+    @kernel
+    def update(self, clients: Clients, coreset: Coreset, stream: np.ndarray) -> float:
+        for seat in range(len(clients.present)):
+            place(clients, coreset, seat, seat if clients.present[seat] else EMPTY)
+            coreset.weight[seat] = clients.present[seat]
+        return self.error
+
+    start = update

@@ -1,0 +1,187 @@
+"""The net: a kinematic coreset of real clients, with no randomness.
+
+Invariant: no client is farther from its owner than 1.5 times the distance between the two closest
+representatives. A client that breaks the bound lies far from all m of them, so m + 1 points lie far
+apart, and the error is within 3 times the best possible for size m.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba.cpython.unsafe.numbers import leading_zeros
+
+from coreset_gym.core.jit import inlined, kernel, part
+from coreset_gym.coresets.owners import follow, place
+from coreset_gym.coresets.state import EMPTY, Clients, Coreset
+from coreset_gym.geometry.distances import Axes, column_gap, largest, upper_distance
+
+_STRETCH = np.float32(1.5**2)
+
+
+@part
+class Net(NamedTuple):
+    owner: np.ndarray  # (seats,) int32, a slot; EMPTY for an absent client
+    gap: np.ndarray  # (seats,) float32, squared distance to the owner
+    suspects: np.ndarray  # (seats + 1,) int32, a list of the clients that may break the bound
+    neighbour: np.ndarray  # (slots,) int32, the nearest other slot
+    spacing: np.ndarray  # (slots,) float32, squared distance to it, rounded down
+
+    @staticmethod
+    def new(n_worlds: int, n_seats: int, size: int, n_axes: int) -> "Net":
+        return Net(
+            owner=np.zeros((n_worlds, n_seats), np.int32),
+            gap=np.zeros((n_worlds, n_seats), np.float32),
+            suspects=np.zeros((n_worlds, n_seats + 1), np.int32),
+            neighbour=np.zeros((n_worlds, size), np.int32),
+            spacing=np.zeros((n_worlds, size), np.float32),
+        )
+
+    @kernel
+    def start(self, clients: Clients, coreset: Coreset, stream: np.ndarray) -> float:
+        self.owner[:] = EMPTY
+        coreset.client[:] = EMPTY
+        coreset.weight[:] = 0
+        return self.update(clients, coreset, stream)
+
+    @kernel
+    def update(self, clients: Clients, coreset: Coreset, stream: np.ndarray) -> float:
+        follow(clients, coreset)
+        _admit(self, clients, coreset)
+        for slot in range(len(coreset.client)):
+            _space(self, clients.axes, coreset, slot)
+        weakest, bound = _weakest(self, coreset)
+        count = _measure(self, clients, coreset, bound)
+        _rehome(self, clients, coreset, 0, count)
+        count, worst = _violators(self, count, bound)
+        while count:
+            count = _swap(self, clients, coreset, weakest, worst, count, bound)
+            weakest, bound = _weakest(self, coreset)
+            count, worst = _violators(self, count, bound)
+        return upper_distance(largest(self.gap))
+
+
+@kernel
+def _admit(net: Net, clients: Clients, coreset: Coreset) -> None:
+    """Forget the clients that have left, and give newcomers any owner for now."""
+    changed = False
+    for seat in range(len(net.owner)):
+        changed |= clients.present[seat] != (net.owner[seat] != EMPTY)
+    for seat in range(len(net.owner) if changed else 0):
+        if clients.present[seat] and net.owner[seat] == EMPTY:
+            net.owner[seat] = 0
+            coreset.weight[0] += 1
+        elif not clients.present[seat] and net.owner[seat] != EMPTY:
+            coreset.weight[net.owner[seat]] -= 1
+            net.owner[seat] = EMPTY
+
+
+@kernel
+def _measure(net: Net, clients: Clients, coreset: Coreset, bound: np.float32) -> int:
+    """Measure every client's gap, and list those beyond the bound. Returns their number."""
+    count = 0
+    for seat in range(len(net.owner)):
+        owner, gap = net.owner[seat], np.float32(0)
+        if owner != EMPTY:
+            gap = column_gap(clients.axes, clients.position, seat, coreset.position, owner)
+        net.gap[seat] = gap
+        net.suspects[np.uintp(count)] = seat
+        count += gap > bound
+    return count
+
+
+@inlined
+def _nearest(
+    axes: Axes, points: np.ndarray, index: int, slots: np.ndarray, skip: int
+) -> tuple[int, np.float32]:
+    """The slot nearest to a point, other than `skip`, and its gap rounded down.
+
+    The slot's number rides in the gap's lowest bits, so one vectorised minimum finds both.
+    """
+    number = np.int32(np.uint32(0xFFFFFFFF) >> leading_zeros(np.uint32(slots.shape[1])))
+    best = far = np.float32(np.inf).view(np.int32)
+    for slot in range(slots.shape[1]):
+        bits = np.float32(column_gap(axes, points, index, slots, slot)).view(np.int32)
+        key = np.int32(bits & ~number | np.int32(slot))
+        best = min(best, far if np.int32(slot) == np.int32(skip) else key)
+    return best & number, np.int32(best & ~number).view(np.float32)
+
+
+@inlined
+def _own(net: Net, coreset: Coreset, seat: int, slot: int, gap: np.float32) -> None:
+    coreset.weight[np.uintp(net.owner[seat])] -= 1
+    coreset.weight[np.uintp(slot)] += 1
+    net.owner[seat], net.gap[seat] = slot, gap
+
+
+@kernel
+def _rehome(net: Net, clients: Clients, coreset: Coreset, start: int, stop: int) -> None:
+    """Give some of the suspects to their nearest slots."""
+    axes, points, slots = clients.axes, clients.position, coreset.position
+    for seat in net.suspects[start:stop]:
+        slot, _ = _nearest(axes, points, seat, slots, EMPTY)
+        _own(net, coreset, seat, slot, column_gap(axes, points, seat, slots, slot))
+
+
+@inlined
+def _space(net: Net, axes: Axes, coreset: Coreset, slot: int) -> None:
+    if coreset.client[slot] != EMPTY:
+        slots = coreset.position
+        net.neighbour[slot], net.spacing[slot] = _nearest(axes, slots, slot, slots, slot)
+
+
+@inlined
+def _weakest(net: Net, coreset: Coreset) -> tuple[int, np.float32]:
+    """The slot to fill next, and the squared bound on gaps, which is 0 while a slot is empty."""
+    closest = 0
+    for slot in range(len(coreset.client)):
+        if coreset.client[slot] == EMPTY:
+            return slot, np.float32(0)
+        closest = slot if net.spacing[slot] < net.spacing[closest] else closest
+    other = net.neighbour[closest]
+    lighter = other if coreset.weight[other] < coreset.weight[closest] else closest
+    return lighter, _STRETCH * net.spacing[closest]
+
+
+@inlined
+def _violators(net: Net, count: int, bound: np.float32) -> tuple[int, int]:
+    """Keep the suspects that are strictly beyond the bound. Returns their number and the worst."""
+    kept, worst, worst_gap = 0, EMPTY, bound
+    for seat in net.suspects[:count]:
+        gap = net.gap[seat]
+        net.suspects[np.uintp(kept)] = seat
+        kept += gap > bound
+        if gap > worst_gap:
+            worst, worst_gap = seat, gap
+    return kept, worst
+
+
+@kernel
+def _swap(
+    net: Net,
+    clients: Clients,
+    coreset: Coreset,
+    slot: int,
+    seat: int,
+    count: int,
+    bound: np.float32,
+) -> int:
+    """Put a violator in a slot, whose clients become suspects. Returns the suspects' number."""
+    axes, listed = clients.axes, count
+    if coreset.client[slot] != EMPTY:
+        for other in range(len(net.owner)):
+            net.suspects[np.uintp(count)] = other
+            count += (net.owner[other] == slot) & (net.gap[other] <= bound)
+    evicted = coreset.client[slot] != EMPTY
+    place(clients, coreset, slot, seat)
+    for index in range(listed):
+        other = net.suspects[index]
+        gap = column_gap(axes, clients.position, other, coreset.position, slot)
+        if evicted and net.owner[other] == slot:
+            _rehome(net, clients, coreset, index, index + 1)
+        elif gap < net.gap[other]:
+            _own(net, coreset, other, slot, gap)
+    _rehome(net, clients, coreset, listed, count)
+    for other in range(len(coreset.client)):
+        if other == slot or net.neighbour[other] == slot:
+            _space(net, axes, coreset, other)
+    return count

@@ -1,0 +1,48 @@
+"""Tying clients to the representatives of a coreset."""
+
+import numpy as np
+
+from coreset_gym.core.jit import inlined, kernel, scratch
+from coreset_gym.coresets.state import EMPTY, Clients, Coreset
+from coreset_gym.geometry.distances import BLOCK, column_gap, largest, upper_distance
+
+
+@inlined
+def place(clients: Clients, coreset: Coreset, slot: int, seat: int) -> None:
+    """Show a client in a slot. An EMPTY slot lies infinitely far away."""
+    coreset.client[slot] = seat
+    for axis in range(len(clients.axes)):
+        coreset.position[axis, slot] = np.inf if seat == EMPTY else clients.position[axis, seat]
+
+
+@kernel
+def follow(clients: Clients, coreset: Coreset) -> None:
+    """Move each slot with its representative, and empty those whose client has left."""
+    for slot in range(len(coreset.client)):
+        seat = coreset.client[slot]
+        place(clients, coreset, slot, seat if seat != EMPTY and clients.present[seat] else EMPTY)
+
+
+@kernel
+def weigh(clients: Clients, coreset: Coreset) -> float:
+    """Count each client for its nearest slot, and return the largest distance to one."""
+    gaps = scratch(BLOCK, np.float32)
+    owners = scratch(BLOCK, np.int32)
+    coreset.weight[:] = 0
+    worst = np.float32(0)
+    for start in range(0, len(clients.present), BLOCK):
+        present = clients.present[start : start + BLOCK]
+        for i in range(len(present)):
+            gaps[i], owners[i] = np.float32(np.inf) if present[i] else np.float32(0), 0
+        for slot in range(len(coreset.client)):
+            if coreset.client[slot] == EMPTY:
+                continue
+            for i in range(len(present)):
+                gap = column_gap(clients.axes, clients.position, start + i, coreset.position, slot)
+                # Slots come in rising order, so the larger number is the newer one.
+                owners[i] = max(owners[i], np.int32(slot * (gap < gaps[i])))
+                gaps[i] = min(gaps[i], gap)
+        for i in range(len(present)):
+            coreset.weight[np.uintp(owners[i])] += present[i]
+        worst = max(worst, largest(gaps[: len(present)]))
+    return upper_distance(worst)

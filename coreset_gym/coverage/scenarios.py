@@ -1,0 +1,117 @@
+"""The built-in coverage scenarios with simulated clients."""
+
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat
+
+from coreset_gym.coverage.config import Arena, Coverage, Tether, default
+from coreset_gym.coverage.frame import Frame
+from coreset_gym.coverage.motion.depots import DepotMotion
+from coreset_gym.coverage.motion.groups import GroupMotion
+from coreset_gym.coverage.motion.walkers import WalkerMotion
+
+
+class Simulated(Coverage):
+    n_clients: int = Field(2_000, ge=1, description="how many clients there are")
+    client_speed: float = Field(0.25, ge=0, description="the length of a client's step")
+    group_radius: float | None = Field(
+        None, ge=0, description="of a depot or group; 6% of the arena's shorter side if unset"
+    )
+
+    def count_seats(self) -> int:
+        return self.n_clients
+
+    def _radius(self, frame: Frame) -> float:
+        side = min(self.arena[:2])
+        radius = 0.06 * side if self.group_radius is None else self.group_radius
+        if radius > side / 2:
+            raise ValueError(f"group_radius={radius:g} does not fit in the arena {self.arena}.")
+        return radius / frame.scale
+
+
+class Depots(Simulated):
+    """Clients wander around three depots, and small waves of them travel from one to another."""
+
+    depots: tuple[tuple[float, float], ...] | None = Field(
+        None, min_length=1, description="their positions; near three corners if unset"
+    )
+    wave_size: int = Field(10, ge=0, le=10_000, description="clients that travel at once")
+    travel_speed: tuple[NonNegativeFloat, NonNegativeFloat] = Field(
+        (0.75, 1.25), description="the lowest and highest step of a traveller"
+    )
+
+    def motion(self, n_worlds: int, frame: Frame) -> Any:
+        low, high = self.corners()[:, :2]
+        usual = low + (high - low) * [(0.1, 0.1), (0.9, 0.1), (0.1, 0.9)]
+        depots = usual if self.depots is None else np.array(self.depots)
+        if (depots < low).any() or (depots > high).any():
+            raise ValueError(f"depots={self.depots} must lie in the arena, from {low} to {high}.")
+        slow, fast = sorted(speed / frame.scale for speed in self.travel_speed)
+        return DepotMotion.new(
+            (n_worlds, self.n_clients),
+            frame.inward(self.corners()),
+            frame.inward(depots),
+            (self.client_speed / frame.scale, self._radius(frame)),
+            (slow, fast),
+            self.wave_size,
+        )
+
+
+class Tethered(Simulated):
+    """Two robots on power cords cover five people who walk about a room and gather in groups."""
+
+    arena: Arena = default("arena", (10, 8))
+    n_clients: int = default("n_clients", 5, Simulated)
+    client_speed: float = default("client_speed", 0.5, Simulated)
+    n_robots: int = default("n_robots", 2)
+    max_speed: float = default("max_speed", 0.4)
+    tethers: tuple[Tether, ...] = default("tethers", ((0, (0, 8), 6), (1, 0, 5)))
+    objective: Literal["cover", "connected"] = default("objective", "connected")
+    coreset_size: int = default("coreset_size", 3)
+
+    def motion(self, n_worlds: int, frame: Frame) -> Any:
+        box, speed = frame.inward(self.corners()), self.client_speed / frame.scale
+        return WalkerMotion.new((n_worlds, self.n_clients), box, speed, self._radius(frame))
+
+
+class Roaming(Simulated):
+    n_groups: int = Field(4, ge=1, le=1_000_000, description="groups that share the clients")
+    n_loners: int = Field(0, ge=0, description="further clients, who roam alone")
+
+    def count_seats(self) -> int:
+        return self.n_clients + self.n_loners
+
+    def motion(self, n_worlds: int, frame: Frame) -> Any:
+        n_groups = min(self.n_groups, self.n_clients)
+        sizes = (self.n_clients + np.arange(n_groups)) // n_groups
+        return GroupMotion.new(
+            n_worlds,
+            frame.inward(self.corners()),
+            np.concatenate([sizes, np.ones(self.n_loners, int)]),
+            np.repeat([self._radius(frame), 0], [n_groups, self.n_loners]),
+            self.client_speed / frame.scale,
+        )
+
+
+class Relay(Roaming):
+    """Six robots cover four roaming groups, and their radio network must stay in one piece."""
+
+    n_clients: int = default("n_clients", 200, Simulated)
+    client_speed: float = default("client_speed", 0.75, Simulated)
+    n_robots: int = default("n_robots", 6)
+    link_range: float | None = default("link_range", 25)
+    coreset_size: int = default("coreset_size", 24)
+
+
+class Crowd(Roaming):
+    """Ten robots cover 100,000 clients in twelve roaming groups, and twenty loners."""
+
+    arena: Arena = default("arena", (1_000, 1_000))
+    n_clients: int = default("n_clients", 100_000, Simulated)
+    client_speed: float = default("client_speed", 5, Simulated)
+    n_groups: int = default("n_groups", 12, Roaming)
+    n_loners: int = default("n_loners", 20, Roaming)
+    n_robots: int = default("n_robots", 10)
+    max_speed: float = default("max_speed", 15)
+    coreset_size: int = default("coreset_size", 64)

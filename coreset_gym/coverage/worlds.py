@@ -1,0 +1,110 @@
+"""A batch of coverage worlds."""
+
+import pkgutil
+
+import numpy as np
+from gymnasium.spaces import Box
+
+from coreset_gym.core.batch import shared
+from coreset_gym.core.streams import new_streams
+from coreset_gym.core.worlds import Worlds, new_readings
+from coreset_gym.coresets.state import EMPTY, new_clients, new_coreset
+from coreset_gym.coverage import rules
+from coreset_gym.coverage.config import MAX_SEATS, Coverage
+from coreset_gym.coverage.frame import Frame, frame_around
+from coreset_gym.coverage.limits import build_limits, count_links
+from coreset_gym.coverage.observation import new_layout, observe_per_robot
+from coreset_gym.coverage.state import Scoring, Team, World
+
+COMPRESSORS = {
+    "net": "coreset_gym.coresets.net:Net",
+    "kinematic": "coreset_gym.coresets.kinematic:Kinematic",
+    "static": "coreset_gym.coresets.static:Static",
+    "uniform": "coreset_gym.coresets.uniform:Uniform",
+    "none": "coreset_gym.coresets.everyone:Everyone",
+}
+_START_SPREAD = 0.05
+_STEP_INFO = ("cost", "coreset_error")
+_FINAL_INFO = ("mean_cost", "worst_cost", "distance_moved", "served_share")
+
+
+class CoverageWorlds(Worlds):
+    family = Coverage.family
+    play = staticmethod(rules.play)
+    exposed = ("clients", "robots", "coreset")
+    step_info = _STEP_INFO
+
+    config: Coverage
+    state: World
+
+    def __init__(self, config: Coverage, n_worlds: int) -> None:
+        self.frame = frame_around(config.corners(), config.extent())
+        super().__init__(config, _new_world(config, n_worlds, self.frame))
+        n_axes = len(config.arena)
+        self.n_robots = config.n_robots
+        self.n_slots = self.state.coreset.client.shape[1]
+        self.layout = new_layout(self.n_robots, self.n_slots, n_axes)
+        self.action_space = Box(-1, 1, (self.n_robots * n_axes,), np.float32)
+        self.robot_action_space = Box(-1, 1, (n_axes,), np.float32)
+        self.final_info = _FINAL_INFO[: 3 if config.service_range is None else 4]
+        self.metrics = {"cost": "mean_cost"} | {name: name for name in self.final_info[1:]}
+
+    def clients(self, index: int) -> np.ndarray:
+        clients = self.state.clients
+        return self.frame.outward(clients.position[index].T[clients.present[index]])
+
+    def robots(self, index: int) -> np.ndarray:
+        return self.frame.outward(self.state.team.nodes[index, : self.n_robots])
+
+    def coreset(self, index: int) -> np.ndarray:
+        coreset = self.state.coreset
+        return self.frame.outward(coreset.position[index].T[coreset.client[index] != EMPTY])
+
+    def robot_observations(self, observations: np.ndarray) -> np.ndarray:
+        views = np.empty((len(observations), self.n_robots, self.layout.size), np.float32)
+        observe_per_robot(self.state.limits.axes, observations, views)
+        return views
+
+    def render(self, index: int) -> np.ndarray:
+        from coreset_gym.coverage.render import draw
+
+        return draw(self, index)
+
+
+def _new_world(config: Coverage, n_worlds: int, frame: Frame) -> World:
+    n_axes, n_seats = len(config.arena), config.count_seats()
+    n_slots = n_seats if config.compressor == "none" else config.coreset_size
+    if n_worlds * max(n_seats, n_slots, config.n_robots) > MAX_SEATS:
+        raise ValueError(
+            f"{n_worlds:,} worlds of {n_seats:,} clients and {n_slots:,} slots are too many: the "
+            f"limit on worlds times clients (n_clients), slots or robots is {MAX_SEATS:,}."
+        )
+    limits, home = build_limits(config, frame)
+    clients = new_clients(n_worlds, n_seats, n_axes)
+    clients.position[:] = frame.inward(config.corners()[0])[:, None]  # the floor, on higher axes
+    compressor = pkgutil.resolve_name(COMPRESSORS[config.compressor])
+    return World(
+        streams=new_streams(n_worlds),
+        readings=new_readings(n_worlds, **dict.fromkeys(_STEP_INFO + _FINAL_INFO, float)),
+        scoring=Scoring(
+            connected=config.objective == "connected",
+            service_range=-1.0
+            if config.service_range is None
+            else config.service_range / frame.scale,
+            horizon=config.horizon,
+            scale=frame.scale,
+            diagonal=float(np.linalg.norm(config.arena)),
+        ),
+        limits=limits,
+        team=Team(
+            home=shared(home, float),
+            start_spread=_START_SPREAD if config.robot_starts is None else 0.0,
+            nodes=np.zeros((n_worlds, *home.shape)),
+            velocity=np.zeros((n_worlds, config.n_robots, n_axes)),
+            parent=np.zeros((n_worlds, count_links(config)), np.int64),
+        ),
+        clients=clients,
+        motion=config.motion(n_worlds, frame),
+        coreset=new_coreset(n_worlds, n_slots, n_axes),
+        compressor=compressor.new(n_worlds, n_seats, n_slots, n_axes),
+    )
