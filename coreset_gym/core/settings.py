@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 if TYPE_CHECKING:
     from coreset_gym.core.worlds import Worlds
@@ -46,10 +46,19 @@ class Settings(BaseModel):
 class Scenario(Settings):
     """The settings of one registered id. The first line of its docstring describes it to users."""
 
+    family: ClassVar[str]
     view_settings: ClassVar[frozenset[str]]  # they change what policies see, and not the world
 
     def build(self, n_worlds: int) -> "Worlds":
         raise NotImplementedError
+
+
+def default(parent: type[Settings], name: str, value: Any) -> Any:
+    """A setting as a parent class defines it, with another default."""
+    field = parent.model_fields[name]
+    changed = Field(value, description=field.description)
+    changed.metadata = field.metadata
+    return changed
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

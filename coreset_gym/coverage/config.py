@@ -100,11 +100,3 @@ class Coverage(Scenario):
             if point is not None and len(point) not in sizes:
                 count = len(self.arena)
                 raise ValueError(f"{point} in {name} needs {count} coordinates, as the arena has")
-
-
-def default(name: str, value: Any, scenario: type[Scenario] = Coverage) -> Any:
-    """A setting as a parent scenario defines it, with another default."""
-    field = scenario.model_fields[name]
-    changed = Field(value, description=field.description)
-    changed.metadata = field.metadata
-    return changed

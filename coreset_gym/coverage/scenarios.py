@@ -5,7 +5,8 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field, NonNegativeFloat
 
-from coreset_gym.coverage.config import Arena, Coverage, Tether, default
+from coreset_gym.core.settings import default
+from coreset_gym.coverage.config import Arena, Coverage, Tether
 from coreset_gym.coverage.frame import Frame
 from coreset_gym.coverage.motion.depots import DepotMotion
 from coreset_gym.coverage.motion.groups import GroupMotion
@@ -61,14 +62,14 @@ class Depots(Simulated):
 class Tethered(Simulated):
     """Two robots on power cords cover five people who walk about a room and gather in groups."""
 
-    arena: Arena = default("arena", (10, 8))
-    n_clients: int = default("n_clients", 5, Simulated)
-    client_speed: float = default("client_speed", 0.5, Simulated)
-    n_robots: int = default("n_robots", 2)
-    max_speed: float = default("max_speed", 0.4)
-    tethers: tuple[Tether, ...] = default("tethers", ((0, (0, 8), 6), (1, 0, 5)))
-    objective: Literal["cover", "connected"] = default("objective", "connected")
-    coreset_size: int = default("coreset_size", 3)
+    arena: Arena = default(Coverage, "arena", (10, 8))
+    n_clients: int = default(Simulated, "n_clients", 5)
+    client_speed: float = default(Simulated, "client_speed", 0.5)
+    n_robots: int = default(Coverage, "n_robots", 2)
+    max_speed: float = default(Coverage, "max_speed", 0.4)
+    tethers: tuple[Tether, ...] = default(Coverage, "tethers", ((0, (0, 8), 6), (1, 0, 5)))
+    objective: Literal["cover", "connected"] = default(Coverage, "objective", "connected")
+    coreset_size: int = default(Coverage, "coreset_size", 3)
 
     def motion(self, n_worlds: int, frame: Frame) -> Any:
         box, speed = frame.inward(self.corners()), self.client_speed / frame.scale
@@ -97,21 +98,21 @@ class Roaming(Simulated):
 class Relay(Roaming):
     """Six robots cover four roaming groups, and their radio network must stay in one piece."""
 
-    n_clients: int = default("n_clients", 200, Simulated)
-    client_speed: float = default("client_speed", 0.75, Simulated)
-    n_robots: int = default("n_robots", 6)
-    link_range: float | None = default("link_range", 25)
-    coreset_size: int = default("coreset_size", 24)
+    n_clients: int = default(Simulated, "n_clients", 200)
+    client_speed: float = default(Simulated, "client_speed", 0.75)
+    n_robots: int = default(Coverage, "n_robots", 6)
+    link_range: float | None = default(Coverage, "link_range", 25)
+    coreset_size: int = default(Coverage, "coreset_size", 24)
 
 
 class Crowd(Roaming):
     """Ten robots cover 100,000 clients in twelve roaming groups, and twenty loners."""
 
-    arena: Arena = default("arena", (1_000, 1_000))
-    n_clients: int = default("n_clients", 100_000, Simulated)
-    client_speed: float = default("client_speed", 5, Simulated)
-    n_groups: int = default("n_groups", 12, Roaming)
-    n_loners: int = default("n_loners", 20, Roaming)
-    n_robots: int = default("n_robots", 10)
-    max_speed: float = default("max_speed", 15)
-    coreset_size: int = default("coreset_size", 64)
+    arena: Arena = default(Coverage, "arena", (1_000, 1_000))
+    n_clients: int = default(Simulated, "n_clients", 100_000)
+    client_speed: float = default(Simulated, "client_speed", 5)
+    n_groups: int = default(Roaming, "n_groups", 12)
+    n_loners: int = default(Roaming, "n_loners", 20)
+    n_robots: int = default(Coverage, "n_robots", 10)
+    max_speed: float = default(Coverage, "max_speed", 15)
+    coreset_size: int = default(Coverage, "coreset_size", 64)
