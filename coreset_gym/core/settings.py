@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from coreset_gym.core.worlds import Worlds
 
 
@@ -51,6 +53,14 @@ class Scenario(Settings):
 
     def build(self, n_worlds: int) -> "Worlds":
         raise NotImplementedError
+
+    def split_settings(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Further settings for training, and for testing on data that training did not see."""
+        return {}, {}
+
+    def episode_spans(self, worlds: Any) -> "np.ndarray | None":
+        """Where episodes replay one recording: each world's first and last frame, (worlds, 2)."""
+        return None
 
 
 def default(parent: type[Settings], name: str, value: Any) -> Any:

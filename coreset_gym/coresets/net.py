@@ -8,12 +8,20 @@ apart, and the error is within 3 times the best possible for size m.
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import leading_zeros
+from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
-from coreset_gym.core.jit import inlined, kernel, part
+from coreset_gym.core.jit import inlined, kernel, part, scratch
 from coreset_gym.coresets.owners import follow, place
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
-from coreset_gym.geometry.distances import Axes, column_gap, largest, upper_distance
+from coreset_gym.geometry.distances import (
+    BLOCK,
+    Axes,
+    bits,
+    column_gap,
+    from_bits,
+    largest,
+    upper_distance,
+)
 
 _STRETCH = np.float32(1.5**2)
 
@@ -22,7 +30,7 @@ _STRETCH = np.float32(1.5**2)
 class Net(NamedTuple):
     owner: np.ndarray  # (seats,) int32, a slot; EMPTY for an absent client
     gap: np.ndarray  # (seats,) float32, squared distance to the owner
-    suspects: np.ndarray  # (seats + 1,) int32, a list of the clients that may break the bound
+    suspects: np.ndarray  # (seats,) int32, a list of the clients that may break the bound
     neighbour: np.ndarray  # (slots,) int32, the nearest other slot
     spacing: np.ndarray  # (slots,) float32, squared distance to it, rounded down
 
@@ -31,7 +39,7 @@ class Net(NamedTuple):
         return Net(
             owner=np.zeros((n_worlds, n_seats), np.int32),
             gap=np.zeros((n_worlds, n_seats), np.float32),
-            suspects=np.zeros((n_worlds, n_seats + 1), np.int32),
+            suspects=np.zeros((n_worlds, n_seats), np.int32),
             neighbour=np.zeros((n_worlds, size), np.int32),
             spacing=np.zeros((n_worlds, size), np.float32),
         )
@@ -47,6 +55,7 @@ class Net(NamedTuple):
     def update(self, clients: Clients, coreset: Coreset, stream: np.ndarray) -> float:
         follow(clients, coreset)
         _admit(self, clients, coreset)
+        _fill(self, clients, coreset)
         for slot in range(len(coreset.client)):
             _space(self, clients.axes, coreset, slot)
         weakest, bound = _weakest(self, coreset)
@@ -76,16 +85,84 @@ def _admit(net: Net, clients: Clients, coreset: Coreset) -> None:
 
 
 @kernel
+def _fill(net: Net, clients: Clients, coreset: Coreset) -> None:
+    """Fill empty slots farthest-first, for as long as some client is not on top of its owner."""
+    filled = False
+    for slot in range(len(coreset.client)):
+        if coreset.client[slot] != EMPTY:
+            continue
+        if not filled:
+            _measure(net, clients, coreset, np.float32(np.inf))
+        worst = largest(net.gap)
+        if worst == 0:
+            break
+        seat = 0
+        while net.gap[seat] != worst:
+            seat += 1
+        place(clients, coreset, slot, seat)
+        _attract(net, clients, coreset, slot)
+        filled = True
+    if filled:
+        coreset.weight[:] = 0
+        for owner in net.owner:
+            coreset.weight[max(owner, 0)] += owner != EMPTY
+
+
+@kernel
+def _attract(net: Net, clients: Clients, coreset: Coreset, slot: int) -> None:
+    """Give a slot all the clients to whom it is nearer than their owner. Leaves the weights."""
+    for seat in range(len(net.owner)):
+        gap = bits(column_gap(clients.axes, clients.position, seat, coreset.position, slot))
+        nearer = np.int32(gap - bits(net.gap[seat])) >> 31  # a mask, since masked stores are slow
+        net.owner[seat] ^= (net.owner[seat] ^ slot) & nearer
+        net.gap[seat] = from_bits(min(gap, bits(net.gap[seat])))
+
+
+@kernel
 def _measure(net: Net, clients: Clients, coreset: Coreset, bound: np.float32) -> int:
     """Measure every client's gap, and list those beyond the bound. Returns their number."""
-    count = 0
-    for seat in range(len(net.owner)):
-        owner, gap = net.owner[seat], np.float32(0)
-        if owner != EMPTY:
-            gap = column_gap(clients.axes, clients.position, seat, coreset.position, owner)
-        net.gap[seat] = gap
-        net.suspects[np.uintp(count)] = seat
-        count += gap > bound
+    axes, count = clients.axes, 0
+    owners = scratch((len(axes), BLOCK), np.float32)
+    flags = scratch(BLOCK // 8, np.uint64)
+    beyond = flags.view(np.uint8)
+    for start in range(0, len(net.owner), BLOCK):
+        owner, gap = net.owner[start : start + BLOCK], net.gap[start : start + BLOCK]
+        for i in range(len(owner)):  # the only loop that must go one client at a time
+            for axis in range(len(axes)):
+                owners[axis, i] = coreset.position[axis, np.uint32(max(owner[i], np.int32(0)))]
+        for i in range(len(owner)):
+            measured = column_gap(axes, clients.position, start + i, owners, i)
+            gap[i] = from_bits(bits(measured) * (owner[i] != EMPTY))
+            beyond[i] = gap[i] > bound
+        count = _enlist(net, count, start, len(owner), flags)
+    return count
+
+
+@kernel
+def _list_clients(net: Net, slot: int, count: int, bound: np.float32) -> int:
+    """Add a slot's clients to the suspects, but for those beyond the bound, who are there."""
+    flags = scratch(BLOCK // 8, np.uint64)
+    wanted = flags.view(np.uint8)
+    for start in range(0, len(net.owner), BLOCK):
+        owner, gap = net.owner[start : start + BLOCK], net.gap[start : start + BLOCK]
+        for i in range(len(owner)):
+            wanted[i] = (owner[i] == np.int32(slot)) & (gap[i] <= bound)
+        count = _enlist(net, count, start, len(owner), flags)
+    return count
+
+
+@inlined
+def _enlist(net: Net, count: int, start: int, size: int, flags: np.ndarray) -> int:
+    """Add the seats of a block whose byte is set in `flags`, skipping eight at a time."""
+    for word in range((size + 7) // 8):
+        pending = flags[word]
+        while pending:
+            offset = 8 * word + np.int64(trailing_zeros(pending)) // 8
+            if offset >= size:
+                break
+            net.suspects[np.uintp(count)] = start + offset
+            count += 1
+            pending &= pending - np.uint64(1)
     return count
 
 
@@ -98,12 +175,12 @@ def _nearest(
     The slot's number rides in the gap's lowest bits, so one vectorised minimum finds both.
     """
     number = np.int32(np.uint32(0xFFFFFFFF) >> leading_zeros(np.uint32(slots.shape[1])))
-    best = far = np.float32(np.inf).view(np.int32)
+    best = far = bits(np.float32(np.inf))
     for slot in range(slots.shape[1]):
-        bits = np.float32(column_gap(axes, points, index, slots, slot)).view(np.int32)
-        key = np.int32(bits & ~number | np.int32(slot))
-        best = min(best, far if np.int32(slot) == np.int32(skip) else key)
-    return best & number, np.int32(best & ~number).view(np.float32)
+        rounded = np.int32(bits(column_gap(axes, points, index, slots, slot)) & ~number)
+        key = np.int32(rounded | np.int32(slot))
+        best = min(best, max(key, np.int32(far * (np.int32(slot) == np.int32(skip)))))
+    return best & number, from_bits(best & ~number)
 
 
 @inlined
@@ -124,18 +201,18 @@ def _rehome(net: Net, clients: Clients, coreset: Coreset, start: int, stop: int)
 
 @inlined
 def _space(net: Net, axes: Axes, coreset: Coreset, slot: int) -> None:
-    if coreset.client[slot] != EMPTY:
-        slots = coreset.position
+    slots = coreset.position
+    if coreset.client[slot] == EMPTY:
+        net.neighbour[slot], net.spacing[slot] = slot, np.inf
+    else:
         net.neighbour[slot], net.spacing[slot] = _nearest(axes, slots, slot, slots, slot)
 
 
 @inlined
 def _weakest(net: Net, coreset: Coreset) -> tuple[int, np.float32]:
-    """The slot to fill next, and the squared bound on gaps, which is 0 while a slot is empty."""
+    """The lighter slot of the closest pair, and the squared bound on gaps."""
     closest = 0
     for slot in range(len(coreset.client)):
-        if coreset.client[slot] == EMPTY:
-            return slot, np.float32(0)
         closest = slot if net.spacing[slot] < net.spacing[closest] else closest
     other = net.neighbour[closest]
     lighter = other if coreset.weight[other] < coreset.weight[closest] else closest
@@ -148,8 +225,9 @@ def _violators(net: Net, count: int, bound: np.float32) -> tuple[int, int]:
     kept, worst, worst_gap = 0, EMPTY, bound
     for seat in net.suspects[:count]:
         gap = net.gap[seat]
-        net.suspects[np.uintp(kept)] = seat
-        kept += gap > bound
+        if gap > bound:
+            net.suspects[np.uintp(kept)] = seat
+            kept += 1
         if gap > worst_gap:
             worst, worst_gap = seat, gap
     return kept, worst
@@ -167,16 +245,12 @@ def _swap(
 ) -> int:
     """Put a violator in a slot, whose clients become suspects. Returns the suspects' number."""
     axes, listed = clients.axes, count
-    if coreset.client[slot] != EMPTY:
-        for other in range(len(net.owner)):
-            net.suspects[np.uintp(count)] = other
-            count += (net.owner[other] == slot) & (net.gap[other] <= bound)
-    evicted = coreset.client[slot] != EMPTY
+    count = _list_clients(net, slot, count, bound)
     place(clients, coreset, slot, seat)
     for index in range(listed):
         other = net.suspects[index]
         gap = column_gap(axes, clients.position, other, coreset.position, slot)
-        if evicted and net.owner[other] == slot:
+        if net.owner[other] == slot:
             _rehome(net, clients, coreset, index, index + 1)
         elif gap < net.gap[other]:
             _own(net, coreset, other, slot, gap)

@@ -4,7 +4,14 @@ import numpy as np
 
 from coreset_gym.core.jit import inlined, kernel, scratch
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
-from coreset_gym.geometry.distances import BLOCK, column_gap, largest, upper_distance
+from coreset_gym.geometry.distances import (
+    BLOCK,
+    bits,
+    column_gap,
+    from_bits,
+    largest,
+    upper_distance,
+)
 
 
 @inlined
@@ -41,7 +48,7 @@ def weigh(clients: Clients, coreset: Coreset) -> float:
                 gap = column_gap(clients.axes, clients.position, start + i, coreset.position, slot)
                 # Slots come in rising order, so the larger number is the newer one.
                 owners[i] = max(owners[i], np.int32(slot * (gap < gaps[i])))
-                gaps[i] = min(gaps[i], gap)
+                gaps[i] = from_bits(min(bits(gaps[i]), bits(gap)))
         for i in range(len(present)):
             coreset.weight[np.uintp(owners[i])] += present[i]
         worst = max(worst, largest(gaps[: len(present)]))

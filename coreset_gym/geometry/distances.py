@@ -44,12 +44,23 @@ def copy_rows(axes: Axes, source: np.ndarray, target: np.ndarray) -> None:
 
 
 @inlined
+def bits(gap: np.float32) -> np.int32:
+    """Non-negative floats sort as their bits do, and integer minima vectorise far better."""
+    return np.float32(gap).view(np.int32)
+
+
+@inlined
+def from_bits(pattern: np.int32) -> np.float32:
+    return np.int32(pattern).view(np.float32)
+
+
+@inlined
 def largest(gaps: np.ndarray) -> np.float32:
-    """The largest of some non-negative float32 numbers, or 0. Their bits sort as they do."""
+    """The largest of some non-negative float32 numbers, or 0."""
     top = np.int32(0)
     for i in range(len(gaps)):
-        top = max(top, np.float32(gaps[i]).view(np.int32))
-    return np.int32(top).view(np.float32)
+        top = max(top, bits(gaps[i]))
+    return from_bits(top)
 
 
 @inlined
@@ -66,21 +77,24 @@ def cover(
 
     Also the share of present points within `reach` of a centre, unless `reach` is negative.
     """
-    centre = scratch((len(axes), 1), np.float32)
-    gaps = scratch(BLOCK, np.float32)
-    worst, n_present, n_missed = np.float32(0), 0, 0
+    pair = scratch((len(axes), 2), np.float32)
+    nearest = scratch(BLOCK, np.int32)
+    worst, n_present, n_missed = np.int32(0), 0, 0
     for start in range(0, len(present), BLOCK):
         size = min(BLOCK, len(present) - start)
         for i in range(size):
-            gaps[i] = np.float32(np.inf) if present[np.uintp(start + i)] else np.float32(0)
-        for j in range(len(centres)):
+            nearest[i] = bits(np.float32(np.inf)) * present[np.uintp(start + i)]
+        for j in range(0, len(centres), 2):  # two centres a pass halve the loads and stores
             for axis in range(len(axes)):
-                centre[axis, 0] = centres[j, axis]
+                pair[axis, 0] = centres[j, axis]
+                pair[axis, 1] = centres[min(j + 1, len(centres) - 1), axis]
             for i in range(size):
-                gaps[i] = min(gaps[i], column_gap(axes, points, start + i, centre, 0))
-        worst = max(worst, largest(gaps[:size]))
-        if reach >= 0:
-            for i in range(size):
-                n_present += present[np.uintp(start + i)]
-                n_missed += gaps[i] > np.float32(reach * reach)
-    return math.sqrt(np.float64(worst)), 1 - n_missed / max(n_present, 1)
+                one = column_gap(axes, points, start + i, pair, 0)
+                other = column_gap(axes, points, start + i, pair, 1)
+                nearest[i] = min(nearest[i], bits(one), bits(other))
+        for i in range(size):
+            worst = max(worst, nearest[i])
+        for i in range(size if reach >= 0 else 0):
+            n_present += present[np.uintp(start + i)]
+            n_missed += from_bits(nearest[i]) > np.float32(reach * reach)
+    return math.sqrt(np.float64(from_bits(worst))), 1 - n_missed / max(n_present, 1)
