@@ -1,0 +1,234 @@
+"""The levels of Feldman et al.'s coreset, which `static` and `kinematic` both build.
+
+Level i has members P_i and a sample S_i of them. It keeps the half H_i that is nearest to the
+sample, and hands the far half on as P_(i+1). The last level keeps all of its members.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from coreset_gym.core.batch import Record, records, shared
+from coreset_gym.core.jit import inlined, kernel, scratch
+from coreset_gym.coresets.heaps import entry_of, seat_of, select, square_of
+from coreset_gym.coresets.state import EMPTY, Clients, Coreset
+from coreset_gym.geometry.distances import BLOCK, Axes, column_gap
+
+NEAR, FAR = 0, 1
+
+
+class Block(NamedTuple):
+    """Some clients side by side, so that the loops over them vectorise."""
+
+    position: np.ndarray  # (axes, BLOCK)
+    square: np.ndarray  # (BLOCK,) the squared distance to the nearest sample
+    nearest: np.ndarray  # (BLOCK,) int32
+
+
+class Levels(NamedTuple):
+    offset: np.ndarray  # (levels + 1,) shared: where each level's entries begin
+    entries: np.ndarray  # (2, room) int64: NEAR is H_i without S_i, FAR the complements of P_(i+1)
+    length: np.ndarray  # (levels, 2) the number of entries on each side
+    first: np.ndarray  # (levels + 1,) where each level's samples begin
+    sample: np.ndarray  # (slots,) int32 seats
+    spot: np.ndarray  # (axes, slots) where each sample was when it was drawn
+    weight: np.ndarray  # (slots,) int32, the clients that each sample owns
+    shown: np.ndarray  # (slots,) bool, whether each sample has a slot of the coreset
+    owner: np.ndarray  # (seats,) int32, the nearest sample of the client's own level
+    members: np.ndarray  # (seats,) int64, the entries of the level being built
+    block: Block
+    built: Record  # n_levels
+
+
+def new_levels(n_worlds: int, n_seats: int, size: int, n_axes: int, dtype: DTypeLike) -> Levels:
+    room = [n_seats]
+    while room[-1] > 1 and len(room) < size:
+        room.append((room[-1] + imbalance(room[-1])) // 2)
+    width = min(BLOCK, n_seats)
+    return Levels(
+        offset=shared(np.cumsum([0, *room]), np.int64),
+        entries=np.zeros((n_worlds, 2, sum(room)), np.int64),
+        length=np.zeros((n_worlds, len(room), 2), np.int64),
+        first=np.zeros((n_worlds, len(room) + 1), np.int64),
+        sample=np.zeros((n_worlds, size), np.int32),
+        spot=np.zeros((n_worlds, n_axes, size), dtype),
+        weight=np.zeros((n_worlds, size), np.int32),
+        shown=np.zeros((n_worlds, size), bool),
+        owner=np.zeros((n_worlds, n_seats), np.int32),
+        members=np.zeros((n_worlds, n_seats), np.int64),
+        block=Block(
+            np.zeros((n_worlds, n_axes, width), dtype),
+            np.zeros((n_worlds, width), dtype),
+            np.zeros((n_worlds, width), np.int32),
+        ),
+        built=records(n_worlds, n_levels=np.int64),
+    )
+
+
+@inlined
+def imbalance(count: int) -> int:
+    """By how much the two halves of a level may differ. Each stays within (1/4, 3/4) of it."""
+    return max(1, count // 8)
+
+
+@kernel
+def sample_size(count: int, slots: int) -> int:
+    """The largest sample per level at which halving `count` clients ends within the budget."""
+    if count <= slots:
+        return count
+    for quota in range(2, slots):
+        left, spare = count, slots
+        while left > spare > 0 and 2 * quota <= left + 1:
+            left, spare = left // 2, spare - quota
+        if left > spare:
+            return quota - 1
+    return max(1, slots - 1)
+
+
+@inlined
+def entry_at(levels: Levels, level: int, side: int, index: int) -> int:
+    return levels.entries[side, np.uintp(levels.offset[level] + index)]
+
+
+@inlined
+def is_sample(levels: Levels, seat: int) -> bool:
+    index = levels.owner[seat]
+    return index < levels.first[levels.built.n_levels] and levels.sample[index] == seat
+
+
+@inlined
+def open_level(levels: Levels, level: int, present: np.ndarray) -> int:
+    """List the seats of a level in `members`, and size its sample. Returns their number."""
+    members, count = levels.members, 0
+    if level == 0:
+        for seat in range(len(present)):
+            members[np.uint32(count)] = seat
+            count += present[seat]
+    else:
+        count = levels.length[level - 1, FAR]
+        for index in range(count):
+            members[index] = seat_of(entry_at(levels, level - 1, FAR, index))
+    first = levels.first[level]
+    levels.first[level + 1] = first + sample_size(count, len(levels.sample) - first)
+    levels.built.n_levels = level + 1
+    return count
+
+
+@kernel
+def split_level(
+    levels: Levels, level: int, members: np.ndarray, axes: Axes, position: np.ndarray
+) -> bool:
+    """Divide the members, whose sample comes first. Returns whether a far half is left."""
+    first, stop = levels.first[level], levels.first[level + 1]
+    for index in range(first, stop):
+        seat = seat_of(members[index - first])
+        levels.sample[index], levels.weight[index], levels.owner[seat] = seat, 1, index
+        for axis in range(len(axes)):
+            levels.spot[axis, index] = position[axis, seat]
+    others = members[stop - first :]
+    for low in range(0, len(others), BLOCK):
+        some = others[low : low + BLOCK]
+        _measure(levels.block, some, axes, position, levels.spot, first, stop)
+        for index in range(len(some)):
+            seat = seat_of(some[index])
+            some[index] = entry_of(levels.block.square[index], seat)
+            levels.owner[seat] = levels.block.nearest[index]
+
+    n_far = min(len(members) // 2, len(others)) if stop < len(levels.sample) else 0
+    n_near = len(others) - n_far
+    select(others, n_near)
+    offset, outer = levels.offset[level], others[n_near:]
+    near, far = levels.entries[NEAR][offset:], levels.entries[FAR][offset:]
+    for index in range(n_near):  # reversed, they are nearly a max-heap
+        near[index] = others[np.uint32(n_near - 1 - index)]
+        levels.weight[np.uint32(levels.owner[seat_of(near[index])])] += 1
+    for index in range(n_far):
+        far[index] = ~outer[index]
+    levels.length[level, NEAR], levels.length[level, FAR] = n_near, n_far
+    return n_far > 0
+
+
+@kernel
+def _measure(
+    block: Block,
+    entries: np.ndarray,
+    axes: Axes,
+    position: np.ndarray,
+    spot: np.ndarray,
+    first: int,
+    stop: int,
+) -> None:
+    """Find the nearest of the samples `first` to `stop` for a block of clients."""
+    for index in range(len(entries)):
+        block.square[index], block.nearest[index] = np.inf, first
+        for axis in range(len(axes)):
+            block.position[axis, index] = position[axis, seat_of(entries[index])]
+    for sample in range(first, stop):
+        for index in range(len(entries)):
+            square = column_gap(axes, block.position, index, spot, sample)
+            nearer = np.int32(sample * (square < block.square[index]))  # later samples are larger
+            block.nearest[index] = max(block.nearest[index], nearer)
+            block.square[index] = min(block.square[index], square)
+
+
+@inlined
+def radius_squared(levels: Levels, level: int) -> float:
+    """The square of h_i, once the near side is a heap."""
+    return square_of(entry_at(levels, level, NEAR, 0) if levels.length[level, NEAR] else 0)
+
+
+@kernel
+def publish(levels: Levels, coreset: Coreset) -> None:
+    """Show the samples in the coreset. A client that had a slot keeps it, at whatever level."""
+    n_samples, vacant = levels.first[levels.built.n_levels], 0
+    for index in range(n_samples):
+        levels.shown[index] = False
+    for slot, seat in enumerate(coreset.client):
+        if seat != EMPTY and is_sample(levels, seat):
+            levels.shown[levels.owner[seat]] = True
+        else:
+            coreset.client[slot] = EMPTY
+    for index in range(n_samples):
+        if not levels.shown[index]:
+            while coreset.client[vacant] != EMPTY:
+                vacant += 1
+            coreset.client[vacant] = levels.sample[index]
+    for slot, seat in enumerate(coreset.client):
+        index = levels.owner[seat]
+        coreset.weight[slot] = 0 if seat == EMPTY else levels.weight[index]
+        for axis in range(len(coreset.position)):
+            coreset.position[axis, slot] = np.inf if seat == EMPTY else levels.spot[axis, index]
+
+
+@kernel
+def measure_error(levels: Levels, clients: Clients) -> float:
+    """The distance from the worst client, where it is now, to the nearest sample of any level.
+
+    Outliers come first, so most clients are cleared by the distance to their own sample.
+    """
+    axes, position, spot = clients.axes, clients.position, levels.spot
+    suspects = scratch(min(64, len(levels.owner)), np.int64)
+    worst, count, n_samples = spot.dtype.type(0), 0, levels.first[levels.built.n_levels]
+    for level in range(levels.built.n_levels - 1, -1, -1):
+        first, near = levels.first[level], levels.entries[NEAR][levels.offset[level] :]
+        for index in range(first - levels.first[level + 1], levels.length[level, NEAR]):
+            seat = seat_of(levels.sample[first + ~index] if index < 0 else near[index])
+            suspects[np.uint32(count)] = seat
+            own = column_gap(axes, position, seat, spot, levels.owner[seat])
+            count += own > worst
+            if count == len(suspects):
+                worst, count = max(worst, _worst(levels, clients, suspects, n_samples)), 0
+    worst = max(worst, _worst(levels, clients, suspects[:count], n_samples))
+    return np.sqrt(np.float64(worst)) * (1 + (len(axes) + 2) * np.finfo(spot.dtype).eps)
+
+
+@inlined
+def _worst(levels: Levels, clients: Clients, seats: np.ndarray, n_samples: int) -> float:
+    _measure(
+        levels.block, seats, clients.axes, clients.position, levels.spot, levels.first[0], n_samples
+    )
+    worst = levels.spot.dtype.type(0)
+    for index in range(len(seats)):
+        worst = max(worst, levels.block.square[index])
+    return worst
