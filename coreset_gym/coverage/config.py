@@ -19,6 +19,8 @@ MAX_SEATS = 100_000_000  # clients times worlds
 Point = tuple[float, ...]
 Arena = Annotated[tuple[PositiveFloat, ...], Field(min_length=2, max_length=16)]
 Tether = tuple[int, int | Point, NonNegativeFloat]
+Objective = Literal["cover", "connected"]
+Compressor = Literal["net", "kinematic", "static", "uniform", "none"]
 
 
 class Coverage(Scenario):
@@ -40,14 +42,12 @@ class Coverage(Scenario):
     )
     link_range: float | None = Field(None, gt=0, description="the longest radio link")
     base_station: Point | None = Field(None, description="a fixed node of the radio network")
-    objective: Literal["cover", "connected"] = Field("cover", description="cover or connected")
+    objective: Objective = Field("cover", description="cover or connected")
     service_range: float | None = Field(
         None, ge=0, description="report the share of clients this near to a robot"
     )
     horizon: int = Field(256, ge=1, le=10**12, description="steps in an episode")
-    compressor: Literal["net", "kinematic", "static", "uniform", "none"] = Field(
-        "net", description="net, kinematic, static, uniform or none"
-    )
+    compressor: Compressor = Field("net", description="net, kinematic, static, uniform or none")
     coreset_size: int = Field(32, ge=1, le=MAX_SLOTS, description="slots in the observation")
 
     def build(self, n_worlds: int) -> "CoverageWorlds":

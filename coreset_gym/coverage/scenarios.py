@@ -1,12 +1,12 @@
 """The built-in coverage scenarios with simulated clients."""
 
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat
 
 from coreset_gym.core.settings import default
-from coreset_gym.coverage.config import Arena, Coverage, Tether
+from coreset_gym.coverage.config import Arena, Compressor, Coverage, Objective, Tether
 from coreset_gym.coverage.frame import Frame
 from coreset_gym.coverage.motion.depots import DepotMotion
 from coreset_gym.coverage.motion.groups import GroupMotion
@@ -68,7 +68,8 @@ class Tethered(Simulated):
     n_robots: int = default(Coverage, "n_robots", 2)
     max_speed: float = default(Coverage, "max_speed", 0.4)
     tethers: tuple[Tether, ...] = default(Coverage, "tethers", ((0, (0, 8), 6), (1, 0, 5)))
-    objective: Literal["cover", "connected"] = default(Coverage, "objective", "connected")
+    objective: Objective = default(Coverage, "objective", "connected")
+    compressor: Compressor = default(Coverage, "compressor", "kinematic")
     coreset_size: int = default(Coverage, "coreset_size", 3)
 
     def motion(self, n_worlds: int, frame: Frame) -> Any:

@@ -13,7 +13,6 @@ from coreset_gym.core.jit import inlined, kernel, scratch
 from coreset_gym.geometry.distances import Axes, copy_rows, row_gap
 
 _OVER_RELAXATION = 1.3
-_MAX_SWEEPS = 2000
 
 
 class Limits(NamedTuple):
@@ -25,6 +24,7 @@ class Limits(NamedTuple):
     link_range: float  # infinite without radio links
     max_speed: float
     tolerance: float  # how far an edge may ever be overstretched
+    max_sweeps: int = 2000
 
 
 @inlined
@@ -76,7 +76,7 @@ def approach(
     excess = overstretch(limits, moved, parent)
     if excess <= limits.tolerance:
         return excess
-    for _ in range(_MAX_SWEEPS):
+    for _ in range(limits.max_sweeps):
         change = 0.0
         for index in range(n_edges):
             robot, other, length = edge(limits, parent, index)

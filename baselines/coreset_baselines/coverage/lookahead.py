@@ -1,0 +1,205 @@
+"""A receding-horizon planner: paths for the whole team, weighed by rolling them forward."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from coreset_baselines.coverage.controller import Controller, Scene, look, steer
+from coreset_baselines.coverage.forecast import LEG_STEPS, N_LEGS, Forecast, foresee, new_forecast
+from coreset_baselines.coverage.formations import (
+    Workspace,
+    assign,
+    is_coupled,
+    new_workspace,
+    propose,
+    refine,
+    roughly,
+    worst_point,
+)
+from coreset_gym.core.batch import row, shared
+from coreset_gym.core.jit import inlined, kernel, scratch
+from coreset_gym.core.settings import Settings
+from coreset_gym.core.streams import POLICY, begin_episode, below, between, uniform
+from coreset_gym.geometry.distances import Axes, copy_rows
+from coreset_gym.geometry.projection import project
+from coreset_gym.geometry.trees import spanning_tree
+
+
+class Plan(NamedTuple):
+    path: np.ndarray  # (legs + 1, nodes, axes): the team now, and at the end of each leg
+    cost: np.ndarray  # (legs + 1,): the discounted cost up to there
+
+
+class Planner(NamedTuple):
+    formations: int
+    mutations: int
+    evenness: float
+    leg_weight: np.ndarray  # shared, (legs,)
+    streams: np.ndarray
+    work: Workspace
+    forecast: Forecast
+    best: Plan
+    trial: Plan
+
+
+class Lookahead(Controller):
+    """Plans paths 36 steps ahead, and weighs them by rolling forward under the real limits."""
+
+    class Options(Settings):
+        formations: int = Field(4, ge=0, le=10_000, description="fresh formations tried a step")
+        mutations: int = Field(100, ge=0, le=10**6, description="changes of the plan tried a step")
+        discount: float = Field(0.95, gt=0, le=1, description="the weight of each further step")
+        evenness: float = Field(0.2, ge=0, description="the weight of the mean distance")
+        smoothing: float = Field(0.3, gt=0, le=1, description="how fast velocities are believed")
+        fade: float = Field(1.0, gt=0, le=1, description="")
+
+    def __init__(self, worlds: Any, options: Options, seed: int) -> None:
+        super().__init__(worlds, options, seed)
+        path = np.repeat(self.scene.nodes[:, None], N_LEGS + 1, axis=1)
+        cost = np.zeros(path.shape[:2])
+        weights = options.discount ** np.arange(LEG_STEPS.sum())
+        self.planner = Planner(
+            formations=options.formations,
+            mutations=options.mutations,
+            evenness=options.evenness,
+            leg_weight=shared(np.add.reduceat(weights, LEG_STEPS.cumsum() - LEG_STEPS), float),
+            streams=self.streams,
+            work=new_workspace(self.scene),
+            forecast=new_forecast(self.scene, options.smoothing, options.fade),
+            best=Plan(path, cost),
+            trial=Plan(path.copy(), cost.copy()),
+        )
+
+    def act(self, observations: np.ndarray) -> np.ndarray:
+        actions = self.new_actions()
+        _decide(self.scene, self.planner, observations, actions)
+        return actions
+
+
+@kernel
+def _decide(
+    scenes: Scene, planners: Planner, observations: np.ndarray, actions: np.ndarray
+) -> None:
+    for world in range(len(actions)):
+        scene, planner = row(scenes, world), row(planners, world)
+        busy = look(scene, observations[world])
+        if scene.clock.steps == 0:
+            begin_episode(planner.streams)
+        _carry_over(scene, planner.best.path)
+        foresee(scene, planner.forecast)
+        if busy:
+            _improve(scene, planner, planner.streams[POLICY])
+            steer(scene, planner.best.path[1], actions[world])
+
+
+@kernel
+def _carry_over(scene: Scene, path: np.ndarray) -> None:
+    """Slide the last plan one step along itself. An episode starts with a plan to stand still."""
+    axes = scene.limits.axes
+    for leg in range(N_LEGS + 1):
+        if leg == 0 or scene.clock.steps == 0:
+            copy_rows(axes, scene.nodes, path[leg])
+        elif leg < N_LEGS:
+            for robot in range(scene.limits.n_robots):
+                for axis in range(len(axes)):
+                    ahead = path[leg + 1, robot, axis] - path[leg, robot, axis]
+                    path[leg, robot, axis] += ahead / LEG_STEPS[leg]
+
+
+@kernel
+def _improve(scene: Scene, planner: Planner, stream: np.ndarray) -> None:
+    """Change the plan from some leg on, again and again, and keep each change that pays."""
+    axes, best, trial = scene.limits.axes, planner.best, planner.trial
+    _roll(scene, planner, best, 0, np.inf)
+    for attempt in range(planner.formations + planner.mutations):
+        _copy(axes, best, trial)
+        leg = int(N_LEGS * uniform(stream) ** 2)
+        if attempt < planner.formations:
+            _reform(scene, planner, leg, attempt > 0, stream)
+        else:
+            _mutate(scene, planner, leg, stream)
+        if _roll(scene, planner, trial, leg, best.cost[N_LEGS]):
+            _copy(axes, trial, best)
+
+
+@inlined
+def _copy(axes: Axes, source: Plan, target: Plan) -> None:
+    for leg in range(N_LEGS + 1):
+        copy_rows(axes, source.path[leg], target.path[leg])
+        target.cost[leg] = source.cost[leg]
+
+
+@kernel
+def _roll(scene: Scene, planner: Planner, plan: Plan, start: int, to_beat: float) -> bool:
+    """Drive toward a plan's waypoints from one leg on, and put where the team gets in their place.
+
+    Gives up, and says so, once the cost cannot end below `to_beat`.
+    """
+    axes, n_robots, nearest = scene.limits.axes, scene.limits.n_robots, planner.work.nearest
+    limits = roughly(scene.limits, scene.limits.link_range, 0.02 * scene.limits.max_speed)
+    waypoints = scratch((n_robots, len(axes)), np.float64)
+    parent = scratch(len(scene.parent), np.int64)
+    networked = scene.connected or limits.link_range < np.inf
+    if limits.link_range < np.inf:
+        spanning_tree(axes, plan.path[start], parent)
+    for leg in range(start, N_LEGS):
+        nodes = plan.path[leg + 1]
+        copy_rows(axes, nodes[:n_robots], waypoints)
+        copy_rows(axes, plan.path[leg], nodes)
+        project(limits, nodes, parent, waypoints, limits.max_speed * LEG_STEPS[leg])
+        longest_link = spanning_tree(axes, nodes, parent) if networked else 0.0
+        cost = assign(axes, planner.forecast.points[leg], nodes[:n_robots], nearest)
+        cost = max(cost, longest_link) if scene.connected else cost
+        cost += planner.evenness * _typical_distance(nearest, scene.present)
+        plan.cost[leg + 1] = plan.cost[leg] + planner.leg_weight[leg] * cost
+        if plan.cost[leg + 1] >= to_beat:
+            return False
+    return True
+
+
+@inlined
+def _typical_distance(nearest: np.ndarray, present: np.ndarray) -> float:
+    """The root mean square, which gives the robots that are not the bottleneck something to do."""
+    total, count = np.int32(0), np.int32(0)
+    for point in range(len(nearest)):
+        gap = np.int32(nearest[point]).view(np.float32)
+        total = np.int32(total + np.int32(np.int32(gap * np.float32(2**14)) * present[point]))
+        count = np.int32(count + present[point])
+    return np.sqrt(total / 2**14 / count)
+
+
+@kernel
+def _reform(scene: Scene, planner: Planner, start: int, afresh: bool, stream: np.ndarray) -> None:
+    """From one leg on, follow a good formation: a fresh one, or the one that the plan is in."""
+    axes, path, future = scene.limits.axes, planner.trial.path, planner.forecast.points
+    target = start + below(stream, N_LEGS - start)
+    formation = path[target + 1]
+    if afresh:
+        copy_rows(axes, path[start], formation)
+        propose(scene, planner.work, future[target], below(stream, 1 << 30), formation)
+    refine(scene, planner.work, future[target], formation)
+    for leg in range(start, N_LEGS):
+        copy_rows(axes, path[max(leg, target + 1)], path[leg + 1])
+        if leg > target and (leg % 2 or not is_coupled(scene)):
+            refine(scene, planner.work, future[leg], path[leg + 1])
+
+
+@kernel
+def _mutate(scene: Scene, planner: Planner, start: int, stream: np.ndarray) -> None:
+    """Shift one robot's waypoints over some legs: at random, or toward the worst point there."""
+    axes, n_robots, path = scene.limits.axes, scene.limits.n_robots, planner.trial.path
+    stop = N_LEGS if uniform(stream) < 0.5 else start + 1 + below(stream, N_LEGS - start)
+    leg, robot = start + below(stream, stop - start), below(stream, n_robots)
+    points, nearest = planner.forecast.points[leg], planner.work.nearest
+    radius = assign(axes, points, path[leg + 1, :n_robots], nearest)
+    worst, size = worst_point(nearest), 0.03 * 30 ** uniform(stream)
+    aimed = uniform(stream) < 0.5
+    if aimed and uniform(stream) < 0.7:
+        robot = nearest[worst] & 1023
+    for axis in range(len(axes)):
+        shift = between(stream, -size, size) * radius
+        if aimed:
+            shift = 0.3 * shift + size * (points[axis, worst] - path[leg + 1, robot, axis])
+        for moved in range(start, stop):
+            path[moved + 1, robot, axis] += shift

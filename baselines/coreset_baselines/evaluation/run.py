@@ -1,0 +1,169 @@
+"""Evaluating policies on the same episodes."""
+
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import gymnasium
+import joblib
+import numpy as np
+from gymnasium.envs.registration import EnvSpec
+
+from coreset_baselines.evaluation.contenders import Contender, Factory, as_contender, scenario_of
+from coreset_baselines.evaluation.episodes import Batch, play
+from coreset_baselines.evaluation.results import Comparison, Evaluation, Result
+from coreset_baselines.evaluation.statistics import count_independent, estimate
+from coreset_gym.api.base import require_count
+from coreset_gym.core.batch import is_per_world, leaves
+from coreset_gym.registry import find_spec
+
+MAX_EPISODES = 1_000_000
+_BATCH_SIZE = 64
+_BATCH_BYTES = 200_000_000
+
+Policies = Sequence[str | Factory | Contender]
+
+
+class _Job(NamedTuple):
+    variant: int
+    entry: int
+    settings: Mapping[str, Any]
+    contender: Contender
+    seeds: range
+
+
+def evaluate(
+    env: str | EnvSpec,
+    policies: Policies,
+    episodes: int = 256,
+    seed: int = 0,
+    settings: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> Evaluation:
+    """Play episode i of every policy as the first episode of `seed + i`. Options are `sweep`'s."""
+    return sweep(env, policies, [settings or {}], episodes, seed, **options)[0]
+
+
+def sweep(
+    env: str | EnvSpec,
+    policies: Policies,
+    variants: Sequence[Mapping[str, Any]],
+    episodes: int = 256,
+    seed: int = 0,
+    *,
+    workers: int = 1,
+    batch_size: int | None = None,
+    reference: bool = False,
+    progress: Callable[[float], None] = lambda share: None,
+) -> list[Evaluation]:
+    """An evaluation for each set of settings. A policy that fails keeps its error in its result.
+
+    With `reference`, coverage also gets an estimate of the least cost with no speed limit.
+    """
+    spec = find_spec(env)
+    _check_sizes(policies, episodes, workers, batch_size)
+    scenario = scenario_of(spec)
+    contenders = [as_contender(policy, scenario) for policy in policies]
+    entries = contenders.copy()
+    if reference and scenario.family == "coverage":
+        from coreset_baselines.coverage.reference import REFERENCE
+
+        entries.append(REFERENCE)
+    jobs = []
+    for (variant, settings), (entry, contender) in itertools.product(
+        enumerate(variants), enumerate(entries)
+    ):
+        fitting = _fitting_batch(spec, {**settings, **contender.settings}, seed)
+        seeds, size = range(seed, seed + episodes), batch_size or fitting
+        batches = [seeds[start : start + size] for start in range(0, episodes, size)]
+        jobs += [_Job(variant, entry, settings, contender, batch) for batch in batches]
+
+    played: list[list[list[Batch | str]]] = [[[] for _ in entries] for _ in variants]
+    parallel = joblib.Parallel(min(workers, len(jobs)), return_as="generator", max_nbytes=None)
+    outcomes = parallel(joblib.delayed(_attempt)(spec, job) for job in jobs)
+    for done, (job, outcome) in enumerate(zip(jobs, outcomes, strict=True), 1):
+        played[job.variant][job.entry].append(outcome)
+        progress(done / len(jobs))
+
+    evaluations = []
+    for settings, batches_by_entry in zip(variants, played, strict=True):
+        independent = _independent(batches_by_entry, episodes)
+        results: list[Result] = []
+        for contender, own in zip(entries, batches_by_entry, strict=True):
+            results.append(_summarise(contender.label, own, independent, results))
+        bound = results.pop() if len(entries) > len(contenders) else None
+        evaluations.append(
+            Evaluation(spec.id, episodes, seed, settings, results, independent, bound)
+        )
+    return evaluations
+
+
+def _check_sizes(policies: Policies, episodes: int, workers: int, batch_size: int | None) -> None:
+    if isinstance(policies, str) or not isinstance(policies, Sequence) or not policies:
+        raise ValueError(f"policies must be a list of names or factories, not {policies!r:.60}.")
+    require_count("episodes", episodes)
+    require_count("workers", workers)
+    require_count("batch_size", 1 if batch_size is None else batch_size)
+    if episodes > MAX_EPISODES:
+        raise ValueError(f"{episodes:,} episodes are too many: the limit is {MAX_EPISODES:,}.")
+
+
+def _fitting_batch(spec: EnvSpec, settings: Mapping[str, Any], seed: int) -> int:
+    """How many worlds to play at once. Making one raises for bad settings before any work."""
+    env: Any = gymnasium.make_vec(spec, 1, **settings)
+    env.worlds.seed(0, seed)
+    size = sum(leaf.nbytes for leaf in leaves(env.worlds.state) if is_per_world(leaf))
+    return max(1, min(_BATCH_SIZE, _BATCH_BYTES // size))
+
+
+def _attempt(spec: EnvSpec, job: _Job) -> Batch | str:
+    try:
+        return play(spec, job.settings, job.contender, job.seeds)
+    except (Exception, SystemExit) as error:  # whatever a user's policy does, the others go on
+        return f"{type(error).__name__}: {error}"
+
+
+def _independent(batches_by_entry: Sequence[Sequence[Batch | str]], episodes: int) -> float:
+    for batches in batches_by_entry:
+        spans = [
+            each.spans for each in batches if isinstance(each, Batch) and each.spans is not None
+        ]
+        if len(spans) == len(batches):
+            return min(count_independent(np.concatenate(spans)), episodes)
+    return episodes
+
+
+def _summarise(
+    label: str, outcomes: Sequence[Batch | str], independent: float, earlier: Sequence[Result]
+) -> Result:
+    batches = [each for each in outcomes if isinstance(each, Batch)]
+    if len(batches) < len(outcomes):
+        return Result(label, error=next(each for each in outcomes if isinstance(each, str)))
+    values = {
+        name: np.concatenate([batch.metrics[name] for batch in batches])
+        for name in batches[0].metrics
+    }
+    n_steps = max(len(batch.curves) for batch in batches)
+    sums = [batch.curves.sum(axis=1, dtype=float) for batch in batches]
+    total = sum(np.pad(each, (0, n_steps - len(each)), "edge") for each in sums)
+    first = next((result for result in earlier if not result.error), None)
+    return Result(
+        policy=label,
+        seconds_per_decision=sum(each.seconds for each in batches)
+        / max(sum(each.decisions for each in batches), 1),
+        metrics={name: estimate(each, independent) for name, each in values.items()},
+        episodes=values,
+        curve=np.divide(total, len(values["cost"])),
+        paired=first and compare(values["cost"], first, independent),
+    )
+
+
+def compare(cost: np.ndarray, other: Result, independent: float | None = None) -> Comparison:
+    """Per-episode costs against those of another policy on the same episodes."""
+    theirs = other.episodes["cost"]
+    return Comparison(
+        against=other.policy,
+        difference=estimate(cost - theirs, independent),
+        ratio=float(cost.mean() / theirs.mean()) if theirs.any() else None,
+        win_rate=float(np.mean((1 - np.sign(cost - theirs)) / 2)),
+    )
