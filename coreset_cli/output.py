@@ -1,0 +1,67 @@
+"""Tables and JSON go to standard output; progress and remarks to standard error."""
+
+import contextlib
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+from rich import box, progress
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+
+def print_json(value: Any) -> None:
+    click.echo(json.dumps(value, default=_plain, allow_nan=False))
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    table = Table(*map(str, header), box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for column in table.columns:
+        column.overflow = "fold"
+    for row in rows:
+        table.add_row(*(Text(str(cell)) for cell in row))
+    console = Console()
+    if not console.is_terminal:
+        console.width = 200
+    console.print(Text(title, "bold"), table, "")
+
+
+def remark(text: str) -> None:
+    click.echo(text, err=True)
+
+
+@contextlib.contextmanager
+def progress_bars() -> Iterator[Callable[[str, float], None]]:
+    """A function that sets the share done of a named stage, each with a bar of its own."""
+    bars = progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeElapsedColumn(),
+        console=Console(stderr=True),
+        redirect_stdout=False,
+        refresh_per_second=2,
+    )
+    tasks: dict[str, progress.TaskID] = {}
+
+    def show(stage: str, share: float) -> None:
+        if stage not in tasks:
+            tasks[stage] = bars.add_task(stage, total=1)
+        bars.update(tasks[stage], completed=min(share, 1))
+
+    with bars:
+        yield show
+
+
+def writable(path: Path) -> Path:
+    """Make a file's folder now, so that a bad path fails before the work and not after it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
