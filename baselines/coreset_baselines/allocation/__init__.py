@@ -1,3 +1,6 @@
 """Scripted policies for allocation."""
 
-BASELINES: dict[str, str] = {}
+BASELINES = {
+    "random": "coreset_baselines.allocation.simple:Random",
+    "nearest": "coreset_baselines.allocation.simple:Nearest",
+}

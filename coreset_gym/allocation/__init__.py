@@ -1,0 +1,1 @@
+"""Allocation: robots serve a stream of tasks, perhaps between walls."""

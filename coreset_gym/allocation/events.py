@@ -1,0 +1,180 @@
+"""The clock, which jumps from event to event: arrivals at tasks, releases and failures."""
+
+import numpy as np
+
+from coreset_gym.allocation.claims import admit, depart
+from coreset_gym.allocation.state import (
+    BUSY,
+    EXTERNAL,
+    FAILED,
+    FREE,
+    FREQUENT,
+    INFREQUENT,
+    NOBODY,
+    NOTHING,
+    TIMED,
+    WAITING,
+    State,
+)
+from coreset_gym.clustering.methods import recluster
+from coreset_gym.core.jit import inlined, kernel
+from coreset_gym.core.streams import COMPRESSOR
+
+
+@inlined
+def run_until_choice(world: State) -> None:
+    """Let things happen until a robot must choose, or all tasks are done.
+
+    It stops early, with `clock.unclustered` set, where a Python clusterer has to do its part.
+    """
+    clock = world.clock
+    while clock.n_done < len(world.tasks):
+        if _release_is_due(world):
+            _release(world)
+            continue
+        when, mover, clock.chooser = _look_ahead(world)
+        if clock.chooser == NOBODY or when <= clock.now:
+            _pass_time(world, when, mover)
+        elif clock.unclustered and world.method.kind != EXTERNAL:
+            _recluster(world)
+        else:
+            return
+    clock.chooser = NOBODY
+
+
+@inlined
+def may_wait(world: State, index: int) -> bool:
+    """Whether the world would go on if this robot waited."""
+    goes_on = world.rules.arrivals == TIMED and world.clock.n_released < len(world.tasks)
+    for other in range(len(world.robots)):
+        status = world.robots[other].status
+        goes_on |= (other != index) & ((status == FREE) | (status == BUSY))
+    return goes_on
+
+
+@inlined
+def _look_ahead(world: State) -> tuple[float, int, int]:
+    """The time of the next event, the robot that it befalls, and the first robot that can choose."""
+    clock = world.clock
+    when, mover, chooser = np.inf, NOBODY, NOBODY
+    for index in range(len(world.robots) - 1, -1, -1):
+        robot = world.robots[index]
+        own = min(robot.arrives if robot.status == BUSY else np.inf, robot.fails_at)
+        mover, when = index if own <= when else mover, min(own, when)
+        chooser = index if robot.status == FREE else chooser
+    if world.rules.arrivals == TIMED and clock.n_released < len(world.tasks):
+        release = world.tasks[clock.n_released].release
+        mover, when = NOBODY if release < when else mover, min(release, when)
+    return when, mover, chooser if clock.n_open else NOBODY
+
+
+@inlined
+def _pass_time(world: State, when: float, mover: int) -> None:
+    clock = world.clock
+    clock.waited += clock.n_pending * (when - clock.now)
+    clock.now = when
+    _wake(world.robots)
+    if mover == NOBODY:
+        return
+    if world.robots[mover].fails_at <= when:
+        _fail(world, mover)
+    else:
+        _arrive(world, mover)
+
+
+@inlined
+def _wake(robots: np.ndarray) -> None:
+    for index in range(len(robots)):
+        if robots[index].status == WAITING:
+            robots[index].status = FREE
+
+
+@inlined
+def _arrive(world: State, index: int) -> None:
+    clock, robot = world.clock, world.robots[index]
+    task = world.tasks[robot.target]
+    task.reached, task.robot, task.turn = clock.now, index, clock.n_done
+    clock.n_done += 1
+    robot.status = FREE
+    if task.then != NOTHING:
+        depart(world, index, task.then)
+
+
+@kernel
+def _fail(world: State, index: int) -> None:
+    """A robot stops for good where it is, and gives up its claims. The last one never does."""
+    clock, robot = world.clock, world.robots[index]
+    robot.fails_at = np.inf
+    if clock.n_failed == len(world.robots) - 1:
+        return
+    clock.n_failed += 1
+    task = NOTHING
+    if robot.status == BUSY:
+        task, left = robot.target, robot.arrives - clock.now
+        robot.distance -= left * world.rules.speed
+        clock.waited -= left
+        clock.n_pending += 1
+    robot.status, robot.free_at, robot.way_home = FAILED, clock.now, 0.0
+    while task != NOTHING:
+        following = world.tasks[task].then
+        clock.n_pending -= 1
+        admit(world, task)
+        task = following
+
+
+@inlined
+def _release_is_due(world: State) -> bool:
+    clock, rules = world.clock, world.rules
+    if clock.n_released == len(world.tasks):
+        return False
+    if rules.arrivals == TIMED:
+        return world.tasks[clock.n_released].release <= clock.now
+    if rules.arrivals == FREQUENT:
+        return clock.n_released < max(rules.n_first, 1) + clock.n_done
+    if rules.arrivals == INFREQUENT and clock.n_released >= rules.n_first:
+        return _first_batch_is_nearly_claimed(world)
+    return True
+
+
+@kernel
+def _first_batch_is_nearly_claimed(world: State) -> bool:
+    """No more open tasks than robots or, as the thesis has it, no more open clusters."""
+    clock = world.clock
+    if not world.rules.burst_on_clusters:
+        return clock.n_open <= len(world.robots)
+    if clock.unclustered:
+        return False
+    for label in range(clock.n_labels):
+        world.groups[label].n_tasks = 0
+    n_clusters = 0
+    for task in world.pool[: clock.n_open]:
+        group = world.groups[world.places[task].cluster]
+        n_clusters += group.n_tasks == 0
+        group.n_tasks = 1
+    return n_clusters <= len(world.robots)
+
+
+@inlined
+def _release(world: State) -> None:
+    """Release the first batch, the whole burst, or the next task of a stream."""
+    clock, rules = world.clock, world.rules
+    stop = clock.n_released + 1
+    if clock.n_released < rules.n_first:
+        stop = rules.n_first
+    elif rules.arrivals == INFREQUENT:
+        stop = len(world.tasks)
+    for task in range(clock.n_released, stop):
+        world.tasks[task].release = clock.now
+        admit(world, task)
+    clock.n_released = stop
+    _wake(world.robots)
+
+
+@inlined
+def _recluster(world: State) -> None:
+    clock, stream = world.clock, world.streams[COMPRESSOR]
+    members = world.pool[: clock.n_open]
+    clock.n_labels = recluster(world.places, members, world.table, world.method, stream)
+    if world.rules.keep_count:
+        clock.n_labels = min(world.method.n_clusters, len(world.tasks))
+    clock.unclustered = False

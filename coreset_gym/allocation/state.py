@@ -1,0 +1,143 @@
+"""The state of a batch of worlds. Lengths and times are in the user's units.
+
+`places` lists the episode's tasks in order of release, and then the robots' starts. Tasks past
+`clock.n_released` and each robot's `fails_at` are the future, which no policy may read.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from coreset_gym.allocation.source import Source
+from coreset_gym.clustering.methods import Method
+from coreset_gym.core.batch import Record, records
+from coreset_gym.core.streams import new_streams
+from coreset_gym.core.worlds import new_readings
+from coreset_gym.maps.places import PLACE
+
+NOBODY = NOTHING = -1
+ARRIVALS = ("none", "frequent", "infrequent", "poisson")
+AT_START, FREQUENT, INFREQUENT, TIMED = range(4)
+SINGLETONS, EXTERNAL = -1, -2  # kinds of `Method`: no compressor, and a user's Python object
+FREE, WAITING, BUSY, FAILED = range(4)
+
+METRICS = (
+    "cost",
+    "total_distance",
+    "max_distance",
+    "balance_index",
+    "makespan",
+    "mean_wait",
+    "p95_wait",
+    "utilisation",
+    "tasks_done",
+)
+
+_CLOCK = {
+    "now": "f8",
+    "waited": "f8",  # summed over tasks: until now, or until the robot on its way arrives
+    "charged": "f8",  # the part of the cost that rewards have accounted for
+    "chooser": "i4",
+    "n_released": "i4",
+    "n_open": "i4",  # released, and claimed by nobody
+    "n_pending": "i4",  # released, and no robot is on its way there yet
+    "n_done": "i4",
+    "n_labels": "i4",  # cluster labels lie below this
+    "n_failed": "i4",
+    "unclustered": "?",  # the open tasks must be clustered afresh before anyone sees them
+}
+_TASK = {
+    "release": "f8",
+    "reached": "f8",
+    "robot": "i4",  # who served it
+    "turn": "i4",  # how many tasks were done before it
+    "then": "i4",  # the next task that its robot has claimed
+}
+_ROBOT = {
+    "departs": "f8",  # when it left `origin`
+    "arrives": "f8",  # when it reaches, or reached, `target`
+    "free_at": "f8",  # when it reaches, or reached, `goal`
+    "fails_at": "f8",
+    "distance": "f8",  # up to `target`
+    "way_home": "f8",  # from `target`; 0 on open routes
+    "origin": "i4",  # the place that it left last
+    "target": "i4",  # the place where it is, or is going
+    "goal": "i4",  # the last place that it has claimed
+    "status": "i4",
+}
+_GROUP = {  # the open tasks of one cluster, seen from one place
+    "dx": "f8",  # the sums of their offsets
+    "dy": "f8",
+    "squares": "f8",
+    "oldest": "f8",  # the earliest release
+    "gap": "f8",  # the distance to `entry`
+    "entry": "i4",  # the nearest of them
+    "n_tasks": "i4",
+}
+
+
+class Weights(NamedTuple):
+    makespan: float
+    distance: float
+    waiting: float
+
+
+class Rules(NamedTuple):
+    speed: float
+    return_home: bool
+    whole_cluster: bool  # commit
+    greedy: bool  # new_tasks
+    keep_count: bool  # a new task may found a cluster, up to the method's `n_clusters`
+    arrivals: int
+    n_first: int  # tasks released at the start
+    burst_on_clusters: bool
+    failure_rate: float
+    weights: Weights
+    reward_scale: float
+
+
+class Frame(NamedTuple):
+    """Observations put this centre at 0, and count lengths in this unit."""
+
+    x: float
+    y: float
+    unit: float
+
+
+class State(NamedTuple):
+    streams: np.ndarray
+    readings: Record
+    clock: Record
+    places: np.ndarray  # (tasks + robots,) PLACE
+    tasks: np.ndarray  # (tasks,) records
+    robots: np.ndarray  # (robots,) records
+    pool: np.ndarray  # (tasks + 1,) int32: the open tasks, then room to work in
+    groups: np.ndarray  # (tasks,) records, rewritten for each view
+    shown: np.ndarray  # (slots,) int32: the nearest task of each slot that the chooser sees
+    mask: np.ndarray  # (slots + 1,) bool: the chooser's legal actions
+    table: np.ndarray  # shared (sites, sites) path lengths; empty on the open plane
+    source: Source
+    method: Method
+    rules: Rules
+    frame: Frame
+
+
+def new_arrays(n_worlds: int, n_tasks: int, n_robots: int, n_slots: int) -> dict[str, np.ndarray]:
+    """The fields of `State` that have a row per world."""
+
+    def table(n_rows: int, fields: dict[str, str]) -> np.ndarray:
+        return records(n_worlds * n_rows, **fields).reshape(n_worlds, n_rows)
+
+    counts = {"tasks_done": np.int64, "illegal_actions": np.int64}
+    return {
+        "streams": new_streams(n_worlds),
+        "readings": new_readings(n_worlds, **(dict.fromkeys(METRICS, np.float64) | counts)),
+        "clock": records(n_worlds, **_CLOCK),
+        "places": np.zeros((n_worlds, n_tasks + n_robots), PLACE),
+        "tasks": table(n_tasks, _TASK),
+        "robots": table(n_robots, _ROBOT),
+        "pool": np.zeros((n_worlds, n_tasks + 1), np.int32),
+        "groups": table(n_tasks, _GROUP),
+        "shown": np.zeros((n_worlds, n_slots), np.int32),
+        "mask": np.zeros((n_worlds, n_slots + 1), bool),
+    }

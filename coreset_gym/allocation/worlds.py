@@ -1,0 +1,198 @@
+"""Allocation behind the `Worlds` protocol."""
+
+from collections.abc import Callable
+
+import numpy as np
+from gymnasium.spaces import Discrete
+
+from coreset_gym.allocation import rules
+from coreset_gym.allocation.config import Allocation
+from coreset_gym.allocation.external import cluster_externally
+from coreset_gym.allocation.ground import Ground, survey
+from coreset_gym.allocation.observation import new_layout
+from coreset_gym.allocation.state import (
+    ARRIVALS,
+    EXTERNAL,
+    METRICS,
+    NOBODY,
+    SINGLETONS,
+    Frame,
+    Rules,
+    State,
+    new_arrays,
+)
+from coreset_gym.clustering.linkage import LINKAGES
+from coreset_gym.clustering.methods import KINDS, KMEANS, Method
+from coreset_gym.clustering.metrics import MAX_POINTS
+from coreset_gym.clustering.metrics import METRICS as DISTANCES
+from coreset_gym.core.batch import row
+from coreset_gym.core.jit import bind
+from coreset_gym.core.worlds import KEEP, Worlds
+from coreset_gym.maps.grid import GridMap
+from coreset_gym.maps.places import positions
+
+MAX_ROWS = 30_000_000  # worlds times their tasks, robots and slots: about 3 GB
+
+
+class AllocationWorlds(Worlds):
+    family = "allocation"
+    play = staticmethod(rules.play)
+    takes_turns = True
+    exposed = ("tasks", "routes", "starts", "release_times", "visit_times", "map", "reward_scale")
+    step_info = ("illegal_actions",)
+    final_info = METRICS
+    metrics = {name: name for name in (*METRICS, "illegal_actions")}  # noqa: RUF012
+
+    config: Allocation
+    state: State
+
+    def __init__(self, config: Allocation, n_worlds: int) -> None:
+        ground = survey(config)
+        self.grid, self.corners = ground.map, ground.corners
+        self.n_robots = config.n_robots
+        self.n_slots = max(ground.n_tasks, 1) if config.n_slots == "all" else config.n_slots
+        if n_worlds * (ground.n_tasks + self.n_robots + self.n_slots) > MAX_ROWS:
+            raise ValueError(
+                f"{n_worlds:,} worlds of {ground.n_tasks:,} tasks and {self.n_slots:,} slots pass "
+                f"the limit of {MAX_ROWS:,} in all. Use fewer worlds."
+            )
+        self.layout = new_layout(self.n_robots, self.n_slots)
+        self.action_space = Discrete(self.n_slots + 1)
+        self.robot_action_space = Discrete(self.n_slots + 1)
+        unit = float(np.ptp(ground.corners, axis=0).max()) / 2 or 1.0
+        x, y = ground.corners.mean(axis=0).tolist()
+        state = State(
+            **new_arrays(n_worlds, ground.n_tasks, self.n_robots, self.n_slots),
+            table=ground.table,
+            source=ground.source,
+            method=_method(config, ground),
+            rules=_rules(config, ground),
+            frame=Frame(x, y, unit),
+        )
+        super().__init__(config, state)
+
+    def advance(self, orders: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        observations = super().advance(orders, actions)
+        while self.state.method.kind == EXTERNAL and len(paused := self._paused()):
+            for index in paused:
+                cluster_externally(row(self.state, index), self.config.compressor)
+            observations = super().advance(self.orders(KEEP), self._idle)
+        return observations
+
+    def _paused(self) -> np.ndarray:
+        clock = self.state.clock
+        return np.flatnonzero(clock["unclustered"] & (clock["chooser"] != NOBODY))
+
+    def advance_team(self, orders: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        _, shown, masks = self._team_views()
+        arguments = (self.state, orders, actions, shown, masks)
+        self._bound(rules.choose_together, arguments)(*arguments)
+        return self.advance(orders, np.full(self.n_worlds, rules.CHOSEN))
+
+    def action_masks(self) -> np.ndarray:
+        self.require_reset()
+        return self.state.mask.copy()
+
+    def chooser(self, index: int) -> int:
+        return max(int(self.state.clock["chooser"][index]), 0)
+
+    def robot_observations(self, observations: np.ndarray) -> np.ndarray:
+        return self._team_views()[0]
+
+    def robot_action_masks(self) -> np.ndarray:
+        return self._team_views()[2]
+
+    def _team_views(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        self.require_reset()
+        team = (self.n_worlds, self.n_robots)
+        views = np.empty((*team, self.layout.size), np.float32)
+        shown = np.empty((*team, self.n_slots), np.int32)
+        masks = np.empty((*team, self.n_slots + 1), bool)
+        arguments = (self.state, views, shown, masks)
+        self._bound(rules.observe_team, arguments)(*arguments)
+        return views, shown, masks
+
+    @staticmethod
+    def _bound(function: Callable[..., None], arguments: tuple) -> Callable[..., None]:
+        """Every allocation state has the same type, so a kernel is bound once for all."""
+        if function not in _BOUND:
+            _BOUND[function] = bind(function, *arguments)
+        return _BOUND[function]
+
+    def render(self, index: int) -> np.ndarray:
+        from coreset_gym.allocation.render import draw
+
+        return draw(row(self.state, index), self.routes(index), self.corners, self.grid)
+
+    def tasks(self, index: int) -> np.ndarray:
+        """The positions of the tasks released so far."""
+        return positions(self.state.places[index, : self.state.clock["n_released"][index]])
+
+    def starts(self, index: int) -> np.ndarray:
+        return positions(self.state.places[index, -self.n_robots :])
+
+    def routes(self, index: int) -> list[list[int]]:
+        """Each robot's tasks, in the order served."""
+        tasks = self.state.tasks[index]
+        order = np.argsort(tasks["turn"])
+        return [order[tasks["robot"][order] == robot].tolist() for robot in range(self.n_robots)]
+
+    def release_times(self, index: int) -> np.ndarray:
+        return self._released(index)["release"].copy()
+
+    def visit_times(self, index: int) -> np.ndarray:
+        """When a robot reached each task; NaN for one that still waits."""
+        tasks = self._released(index)
+        return np.where(tasks["robot"] == NOBODY, np.nan, tasks["reached"])
+
+    def _released(self, index: int) -> np.ndarray:
+        return self.state.tasks[index, : self.state.clock["n_released"][index]]
+
+    def map(self, index: int) -> GridMap | None:
+        """The floor plan, with its walls thickened."""
+        return self.grid
+
+    def reward_scale(self, index: int) -> float:
+        """An episode's rewards add up to minus its cost over this."""
+        return self.state.rules.reward_scale
+
+
+_BOUND: dict[Callable[..., None], Callable[..., None]] = {}
+
+
+def _method(config: Allocation, ground: Ground) -> Method:
+    if not isinstance(config.compressor, str):
+        kind = EXTERNAL
+    else:
+        kind = SINGLETONS if config.compressor == "none" else KINDS.index(config.compressor)
+    at_once = ground.n_tasks if config.new_tasks == "recluster" else ground.n_listed
+    straight = config.metric == "euclidean" or (config.metric == "path" and ground.map is None)
+    all_pairs = config.compressor == "agglomerative" or (kind >= 0 and not straight)
+    trickle = config.arrivals == "poisson" and config.new_tasks == "greedy"
+    if all_pairs and not trickle and at_once > MAX_POINTS:
+        raise ValueError(
+            f"compressor={config.compressor!r} holds every pair of at most {MAX_POINTS:,} tasks, "
+            f"and here there are {at_once:,}. Use 'none', or 'kmeans' with metric='euclidean'."
+        )
+    n_clusters = config.n_clusters or (config.n_robots if kind == KMEANS else 0)
+    linkage, metric = LINKAGES.index(config.linkage), DISTANCES.index(config.metric)
+    return Method(kind, linkage, metric, config.threshold_factor, n_clusters)
+
+
+def _rules(config: Allocation, ground: Ground) -> Rules:
+    weights = config.weights
+    diagonal = float(np.linalg.norm(np.ptp(ground.corners, axis=0))) or 1.0
+    per_length = weights.distance + (weights.makespan + weights.waiting) / config.max_speed
+    return Rules(
+        speed=config.max_speed,
+        return_home=config.return_home,
+        whole_cluster=config.commit == "cluster",
+        greedy=config.new_tasks == "greedy",
+        keep_count=bool(config.n_clusters) and config.compressor in ("agglomerative", "kmeans"),
+        arrivals=ARRIVALS.index(config.arrivals),
+        n_first=0 if config.arrivals == "poisson" else ground.n_listed,
+        burst_on_clusters=config.burst_trigger == "clusters",
+        failure_rate=config.failure_rate,
+        weights=weights,
+        reward_scale=diagonal * per_length,
+    )

@@ -1,0 +1,142 @@
+"""The shortest open path from a start through a set of stops."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from coreset_gym.core.jit import allocating_kernel, inlined, kernel
+from coreset_gym.maps.places import as_places, as_table, distance
+
+MAX_EXACT = 12  # Held-Karp's work doubles with each stop; longer paths get local search
+_GAIN = 1 - 1e-12  # a move must beat rounding, or the search could cycle
+
+
+def shortest_path(points: ArrayLike, distances: ArrayLike | None = None) -> np.ndarray:
+    """An order in which to visit all points, starting at the first and ending anywhere.
+
+    It is the shortest for up to `MAX_EXACT` points after the first, and a local optimum beyond.
+    """
+    places = as_places(points)
+    path = np.arange(len(places), dtype=np.int32)
+    shorten(places, as_table(distances, len(places)), path)
+    return path.astype(np.int64)
+
+
+@kernel
+def shorten(places: np.ndarray, table: np.ndarray, path: np.ndarray) -> None:
+    """Reorder all of `path` but its first place."""
+    if len(path) > MAX_EXACT + 1:
+        _nearest_first(places, table, path)
+        while _reverse_stretches(places, table, path) or _move_stretches(places, table, path):
+            pass
+    elif len(path) > 2:
+        _held_karp(places, table, path)
+
+
+@kernel
+def fit_last(places: np.ndarray, table: np.ndarray, path: np.ndarray) -> None:
+    """As `shorten`, where only the last place is new to the path."""
+    last = len(path) - 1
+    if last <= MAX_EXACT:
+        shorten(places, table, path)
+    else:
+        _move_stretch(places, table, path, last, last)
+
+
+@allocating_kernel
+def _held_karp(places: np.ndarray, table: np.ndarray, path: np.ndarray) -> None:
+    n = len(path) - 1
+    stops, legs = np.empty(n, np.int32), np.empty((n, n))
+    rest = np.empty((1 << n, n))  # [set, i]: the shortest way from stop i through the set
+    for i in range(n):
+        stops[i], rest[0, i] = path[i + 1], 0.0
+        for j in range(n):
+            legs[i, j] = _leg(places, table, path, i + 1, j + 1)
+    for ahead in range(1, 1 << n):
+        for i in range(n):
+            rest[ahead, i] = np.inf
+        for j in range(n):
+            if ahead >> j & 1:
+                onward = rest[ahead ^ 1 << j, j]
+                for i in range(n):
+                    rest[ahead, i] = min(rest[ahead, i], legs[j, i] + onward)
+    ahead = (1 << n) - 1
+    for step in range(n):
+        here, best, least = places[path[step]], 0, np.inf
+        for j in range(n):
+            if ahead >> j & 1:
+                length = distance(table, here, places[stops[j]]) + rest[ahead ^ 1 << j, j]
+                if length < least:
+                    best, least = j, length
+        path[step + 1] = stops[best]
+        ahead ^= 1 << best
+
+
+@inlined
+def _leg(places: np.ndarray, table: np.ndarray, path: np.ndarray, i: int, j: int) -> float:
+    """The distance between two positions of a path. Past its end, nothing is left to travel."""
+    return distance(table, places[path[i]], places[path[j]]) if j < len(path) else 0.0
+
+
+@kernel
+def _reverse(path: np.ndarray, first: int, last: int) -> None:
+    while first < last:
+        path[first], path[last] = path[last], path[first]
+        first, last = first + 1, last - 1
+
+
+@kernel
+def _nearest_first(places: np.ndarray, table: np.ndarray, path: np.ndarray) -> None:
+    for i in range(1, len(path)):
+        best, least = i, np.inf
+        for j in range(i, len(path)):
+            length = _leg(places, table, path, i - 1, j)
+            if length < least:
+                best, least = j, length
+        path[i], path[best] = path[best], path[i]
+
+
+@kernel
+def _reverse_stretches(places: np.ndarray, table: np.ndarray, path: np.ndarray) -> bool:
+    """One pass of 2-opt."""
+    improved = False
+    for i in range(1, len(path)):
+        for j in range(i + 1, len(path)):
+            old = _leg(places, table, path, i - 1, i) + _leg(places, table, path, j, j + 1)
+            new = _leg(places, table, path, i - 1, j) + _leg(places, table, path, i, j + 1)
+            if new < old * _GAIN:
+                _reverse(path, i, j)
+                improved = True
+    return improved
+
+
+@kernel
+def _move_stretches(places: np.ndarray, table: np.ndarray, path: np.ndarray) -> bool:
+    """One pass of Or-opt, over stretches of up to three stops."""
+    improved = False
+    for first in range(1, len(path)):
+        for last in range(first, min(first + 3, len(path))):
+            improved |= _move_stretch(places, table, path, first, last)
+    return improved
+
+
+@kernel
+def _move_stretch(
+    places: np.ndarray, table: np.ndarray, path: np.ndarray, first: int, last: int
+) -> bool:
+    """Move `path[first : last + 1]` to where it adds least, if that shortens the path."""
+    cut = _leg(places, table, path, first - 1, first) + _leg(places, table, path, last, last + 1)
+    bridge = _leg(places, table, path, first - 1, last + 1)
+    best, most = -1, 0.0
+    for i in range(len(path)):
+        if i < first - 1 or i > last:
+            old = cut + _leg(places, table, path, i, i + 1)
+            new = _leg(places, table, path, i, first) + _leg(places, table, path, last, i + 1)
+            if old * _GAIN - new - bridge > most:
+                best, most = i, old * _GAIN - new - bridge
+    if best < 0:
+        return False
+    low, middle, high = (best + 1, first, last) if best < first else (first, last + 1, best)
+    _reverse(path, low, middle - 1)
+    _reverse(path, middle, high)
+    _reverse(path, low, high)
+    return True

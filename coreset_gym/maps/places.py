@@ -1,0 +1,64 @@
+"""Places, and the one rule for the distance between two of them.
+
+On a map each place stands on a site, and `table` holds the shortest paths between sites. On an open
+plane the table is empty.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from coreset_gym.core.batch import Record, shared
+from coreset_gym.core.jit import inlined
+
+PLACE = np.dtype((np.record, [("x", "f8"), ("y", "f8"), ("site", "i4"), ("cluster", "i4")]))
+
+
+@inlined
+def distance(table: np.ndarray, a: Record, b: Record) -> float:
+    if len(table):
+        return table[np.uint32(a.site), np.uint32(b.site)]
+    return math.sqrt((a.x - b.x) ** 2 + (a.y - b.y) ** 2)
+
+
+def checked_points(values: ArrayLike, name: str = "points") -> np.ndarray:
+    """A fresh (n, 2) float64 array of finite numbers."""
+    try:
+        points = np.array(values, np.float64)
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} must be rows of two numbers, not {values!r:.60}.") from None
+    if points.shape == (0,):
+        return points.reshape(0, 2)
+    if points.ndim != 2 or points.shape[1] != 2:
+        raise ValueError(f"{name} must have the shape (n, 2), not {points.shape}.")
+    usable = (np.abs(points) < 1e15).all(axis=1)
+    if not usable.all():
+        row = int(usable.argmin())
+        raise ValueError(f"{name} must be finite and below 1e15; row {row} is {points[row]}.")
+    return points
+
+
+def as_places(points: ArrayLike) -> np.ndarray:
+    """Points as places, each on the site of its own index."""
+    checked = checked_points(points)
+    places = np.zeros(len(checked), PLACE)
+    places["x"], places["y"] = checked.T
+    places["site"] = np.arange(len(places))
+    return places
+
+
+def positions(places: np.ndarray) -> np.ndarray:
+    return np.stack([places["x"], places["y"]], axis=-1)
+
+
+def as_table(distances: ArrayLike | None, n_points: int = 0) -> np.ndarray:
+    """A user's matrix of distances as a table. None gives the open plane's."""
+    if distances is None:
+        return shared(np.empty((0, 0)), np.float64)
+    table = shared(distances, np.float64)
+    if table.shape != (n_points, n_points):
+        raise ValueError(f"distances must have the shape {(n_points,) * 2}, not {table.shape}.")
+    if not (np.isfinite(table).all() and (table >= 0).all() and np.allclose(table, table.T)):
+        raise ValueError("distances must be finite, symmetric and not negative.")
+    return shared((table + table.T) / 2, np.float64)

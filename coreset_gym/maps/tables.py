@@ -1,0 +1,58 @@
+"""Tables of path lengths between cells. A slow one is kept on disk, and the last few in memory."""
+
+import contextlib
+import hashlib
+import logging
+import os
+import uuid
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+
+from coreset_gym.maps.search import flood
+
+MAX_SITES = 8_192  # 0.5 GB
+MAX_WORK = 2 * 10**10  # sites times free cells: some minutes
+_SLOW = 10**7
+_recent: dict[str, np.ndarray] = {}
+
+
+def path_table(moves: np.ndarray, offsets: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """The read-only lengths, in cells, between all of these. Infinite where there is no path."""
+    key = hashlib.sha256(b"".join(each.tobytes() for each in (offsets, moves, cells))).hexdigest()
+    if key not in _recent:
+        slow = len(cells) * np.count_nonzero(moves) > _SLOW
+        table = _stored(key, moves, offsets, cells) if slow else _search(moves, offsets, cells)
+        table.flags.writeable = False
+        if len(_recent) == 4:
+            del _recent[next(iter(_recent))]
+        _recent[key] = table
+    return _recent[key]
+
+
+def _stored(key: str, moves: np.ndarray, offsets: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    folder = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir()
+    path = Path(folder, "coreset-gym", f"paths-{key[:24]}.npy")
+    with contextlib.suppress(OSError, ValueError, EOFError):
+        return np.load(path)
+    logging.getLogger("coreset_gym").warning(
+        "coreset-gym is measuring the paths on this map. Later runs load them from a cache."
+    )
+    table = _search(moves, offsets, cells)
+    with contextlib.suppress(OSError):  # without a writable folder, search every time
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_suffix(f".{uuid.uuid4().hex}.npy")
+        np.save(draft, table)
+        draft.replace(path)
+    return table
+
+
+def _search(moves: np.ndarray, offsets: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    table = np.empty((len(cells), len(cells)))
+    lengths, queues = np.empty(len(moves)), np.empty((2, len(moves)), np.int32)
+    for i, cell in enumerate(cells.tolist()):
+        lengths.fill(np.inf)
+        flood(moves, offsets, cell, lengths, queues)
+        table[i, i:] = table[i:, i] = lengths[cells[i:]]
+    return table
