@@ -15,24 +15,25 @@ class Replay(NamedTuple):
     first_sample: np.ndarray  # shared, (frames + 1,): a frame's samples lie together
     seat: np.ndarray  # shared, (samples,) int32
     position: np.ndarray  # shared, (samples, axes) float32
-    starts: tuple[int, int]  # the first frame at which an episode may start, and how many may
-    playhead: Record
+    n_starts: int  # an episode begins at one of this many first frames
+    playhead: Record  # the episode's `first` frame, and its present `frame`
 
     @staticmethod
     def new(
-        n_worlds: int, frame: np.ndarray, seat: np.ndarray, position: np.ndarray, starts: range
+        n_worlds: int, first_sample: np.ndarray, seat: np.ndarray, position: np.ndarray, steps: int
     ) -> "Replay":
         return Replay(
-            first_sample=shared(np.searchsorted(frame, np.arange(frame[-1] + 2)), np.int64),
+            first_sample=shared(first_sample, np.int64),
             seat=shared(seat, np.int32),
             position=shared(position, np.float32),
-            starts=(starts.start, len(starts)),
-            playhead=records(n_worlds, frame=int),
+            n_starts=len(first_sample) - 1 - steps,
+            playhead=records(n_worlds, first=int, frame=int),
         )
 
     @kernel
     def start(self, clients: Clients, stream: np.ndarray) -> None:
-        self.playhead.frame = self.starts[0] + below(stream, self.starts[1]) - 1
+        self.playhead.first = below(stream, self.n_starts)
+        self.playhead.frame = self.playhead.first - 1
         clients.present[:] = False
         self.move(clients, stream)
 

@@ -1,0 +1,134 @@
+"""Delimited text. DuckDB finds the delimiter and parses; the header is the row of column names."""
+
+import gzip
+import itertools
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple, TextIO
+
+import duckdb
+
+MAX_ROWS = 30_000_000
+_HEAD = 200  # lines in which the delimiter and the header are looked for
+_CHUNK = 1 << 22  # characters
+_NUMBER = re.compile(r"[-+\u2212]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+_DECIMAL_COMMA = re.compile(r"(?<![^;\t])(-?\d+),(?=[\deE+-]+(?:[;\t]|$))")
+
+Row = list[str]
+
+
+class Text(NamedTuple):
+    cells: duckdb.DuckDBPyRelation  # the data rows, and a last column for surplus fields
+    header: Row | None
+    comments: str  # the lines at the top that begin with "#"
+    n_titles: int  # other lines above the header
+
+
+def require_few_rows(count: int) -> None:
+    if count > MAX_ROWS:
+        raise ValueError(f"it has over {MAX_ROWS:,} rows, which is the limit. Split or thin it.")
+
+
+def read_text(
+    database: duckdb.DuckDBPyConnection, path: Path, folder: Path, known: Callable[[str], bool]
+) -> Text:
+    """`known` recognises column names. The cells come from a UTF-8 copy in `folder`."""
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    with opener(path, "rt", encoding="utf-8-sig", errors="backslashreplace") as file:
+        comments, lines = _read_head(file)
+        delimiter = _find_delimiter(database, lines, folder / "sample")
+        chunks = itertools.chain(["".join(lines)], _read_rest(file))
+        with (folder / "copy").open("w", encoding="utf-8", newline="\n") as copy:
+            copy.writelines(chunks if delimiter else map(_tabs_for_spaces, chunks))
+
+    def cells(width: int, skip: int) -> duckdb.DuckDBPyRelation:
+        return database.read_csv(
+            str(folder / "copy"),
+            columns={f"c{column}": "VARCHAR" for column in range(width + 1)},
+            delimiter=delimiter or "\t",
+            skiprows=skip,
+            quotechar='"',
+            escapechar='"',
+            header=False,
+            auto_detect=False,
+            null_padding=True,
+            strict_mode=False,
+            parallel=False,
+        )
+
+    widest = max(len(line.split(delimiter)) for line in lines)
+    rows = [_tidy(row) for row in cells(widest, 0).limit(_HEAD).fetchall()]
+    header, start = _find_header(rows, known)
+    n_titles = start - (header is not None)
+    width = len(header) if header else max(map(len, rows[start : start + 3]))
+    header = header or _commented_header(comments, delimiter, width, known)
+    return Text(cells(width, start), header, "".join(comments), n_titles)
+
+
+def _read_head(file: TextIO) -> tuple[list[str], list[str]]:
+    """The comments at the top, and the first lines after them that are not blank."""
+    comments: list[str] = []
+    lines: list[str] = []
+    for line in itertools.islice(filter(str.strip, file), 50 * _HEAD):
+        (lines if lines or not line.lstrip().startswith("#") else comments).append(line)
+        if len(lines) == _HEAD:
+            break
+    if not lines:
+        raise ValueError("it has no rows.")
+    if "\0" in lines[0]:
+        raise ValueError("it is not UTF-8 text. Save it as CSV in UTF-8, or as Parquet.")
+    return comments, lines
+
+
+def _read_rest(file: TextIO) -> Iterator[str]:
+    count = 0
+    while chunk := file.read(_CHUNK) + file.readline():
+        count += chunk.count("\n")
+        require_few_rows(count)
+        yield chunk
+
+
+def _find_delimiter(database: duckdb.DuckDBPyConnection, lines: list[str], at: Path) -> str | None:
+    """None stands for runs of white space. DuckDB sees neither titles nor decimal commas."""
+    sample = (_DECIMAL_COMMA.sub(r"\1.", line) for line in lines[len(lines) // 3 :])
+    at.write_text("".join(sample), encoding="utf-8")
+    query = "SELECT Delimiter, len(Columns) FROM sniff_csv(?, ignore_errors=true, header=false)"
+    ((delimiter, width),) = database.execute(query, [str(at)]).fetchall()
+    return delimiter if width > 2 else None
+
+
+def _tabs_for_spaces(chunk: str) -> str:
+    return "".join("\t".join(line.split()) + "\n" for line in chunk.splitlines())
+
+
+def _tidy(cells: tuple[str | None, ...]) -> Row:
+    row = [(cell or "").strip() for cell in cells]
+    while row and not row[-1]:
+        row.pop()
+    return row
+
+
+def _find_header(rows: list[Row], known: Callable[[str], bool]) -> tuple[Row | None, int]:
+    """The header, if there is one, and the index of the first row below it."""
+    numbers = [sum(bool(_NUMBER.fullmatch(cell)) for cell in row) for row in rows]
+    names = [sum(map(known, row)) for row in rows]
+    start = next((index for index, count in enumerate(numbers) if count >= 2), None)
+    if max(names) >= 2:
+        start = names.index(max(names)) + 1
+    elif start is None:
+        raise ValueError(f"it does not look like a table of positions: it begins with {rows[0]}.")
+    elif start == 0 or len(rows[start - 1]) < len(rows[start]):
+        return None, start
+    return rows[start - 1], start
+
+
+def _commented_header(
+    comments: list[str], delimiter: str | None, width: int, known: Callable[[str], bool]
+) -> Row | None:
+    """NumPy and the Jülich archive put the column names in a comment."""
+    for comment, separator in itertools.product(reversed(comments), (delimiter, None)):
+        row = [cell.strip() for cell in comment.lstrip("# \t").split(separator)]
+        if len(row) == width and sum(map(known, row)) >= 3:
+            return row
+    return None

@@ -1,0 +1,214 @@
+"""A user's table, wherever it comes from, as columns of numbers or labels."""
+
+import contextlib
+import glob
+import gzip
+import os
+import tempfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import numpy as np
+import pandas as pd
+
+from coreset_gym.readers.delimited import read_text, require_few_rows
+from coreset_gym.readers.report import Report
+from coreset_gym.readers.sumo import read_fcd
+
+_OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+_NO_VALUE = "('', 'nan', 'na', 'n/a', '#n/a', 'null', 'none', 'nat', '-')"
+_MAX_UNREADABLE = 0.05  # beyond this share of a column, the fault is not in single cells
+
+
+class Table:
+    """Columns go by number, so that nothing a user wrote becomes part of a query.
+
+    `load` fetches the columns that are needed. `drop` then strikes rows from `kept`, and says why
+    in `report`.
+    """
+
+    def __init__(
+        self,
+        database: duckdb.DuckDBPyConnection,
+        cells: duckdb.DuckDBPyRelation,
+        header: list[str] | None,
+        report: Report,
+        comments: str | None = None,
+    ) -> None:
+        self.header, self.report, self.comments = header, report, comments or ""
+        self.is_text = comments is not None
+        self.width = len(cells.columns) - self.is_text
+        self.kept = np.ones(0, bool)
+        self._database = database
+        self._is_numeric = [_is_number_type(str(each)) for each in cells.types]
+        cells.create_view("source")
+
+    def name(self, column: int) -> str:
+        return repr(self.header[column]) if self.header else f"column {column}"
+
+    def load(self, columns: Iterable[int]) -> None:
+        columns = sorted(set(columns))
+        names = ", ".join(f"c{column}" for column in range(self.width + self.is_text))
+        cells = ", ".join(f"c{column}" for column in columns)
+        surplus = f"coalesce(trim(c{self.width}), '') <> ''" if self.is_text else "false"
+        filled = " OR ".join(f"trim(c{column}::VARCHAR) <> ''" for column in columns)
+        self._database.execute(
+            f"CREATE TABLE cells AS SELECT {cells}, {surplus} AS surplus FROM source AS s({names})"
+            + (f" WHERE {filled}" if self.is_text else "")
+        )
+        too_long = self._fetch("surplus")
+        if not len(too_long):
+            raise ValueError("it has no rows of data.")
+        self.kept = np.ones(len(too_long), bool)
+        self.report.rows = len(too_long)
+        self._drop_unreadable(too_long, "more fields than there are columns")
+
+    def holds_numbers(self, column: int) -> bool:
+        """Whether most values of a column are numbers, to judge by the first thousand."""
+        top = f"(SELECT * FROM cells WHERE {_has_value(column)} LIMIT 1000)"
+        return bool(self._fetch(f"2 * count({self._number(column)}) >= count(*)", top)[0])
+
+    def numbers(self, column: int) -> np.ndarray:
+        """Finite numbers, and NaN for any other cell."""
+        if not self._is_numeric[column]:
+            self._refuse_grouped_digits(column)
+        values = self._fetch(f"coalesce({self._number(column)}, 'nan'::DOUBLE)")
+        return np.where(np.isfinite(values), values, np.nan)
+
+    def labels(self, column: int) -> tuple[np.ndarray, pd.Series]:
+        """The distinct texts of a column, and for each row the index of its own. 7.0 counts as 7."""
+        text = f"nfc_normalize(trim(coalesce(c{column}::VARCHAR, '')))"
+        text = f"if(suffix({text}, '.0') AND NOT contains({text}, ':'), {text}[:-3], {text})"
+        spellings = f"(SELECT DISTINCT c{column} FROM cells)"
+        query = f"SELECT hash(c{column}) AS key, {text} AS text FROM {spellings}"
+        found = self._database.execute(query).df()
+        codes, texts = pd.factorize(found["text"], sort=True)
+        rows = pd.Index(found["key"]).get_indexer(self._fetch(f"hash(c{column})"))
+        return codes[rows], pd.Series(texts)
+
+    def repeats(self) -> np.ndarray:
+        """The rows that equal an earlier one in every loaded column."""
+        return pd.Series(self._fetch("hash(*COLUMNS(*))")).duplicated().to_numpy()
+
+    def blanks(self, column: int) -> np.ndarray:
+        return ~self._fetch(_has_value(column))
+
+    def cell(self, column: int, row: int) -> str:
+        return str(self._fetch(f"c{column}::VARCHAR", f"cells WHERE rowid = {row}")[0])
+
+    def drop(self, rows: np.ndarray, reason: str, *, harmless: bool = False) -> None:
+        self.report.drop(int((rows & self.kept).sum()), reason, harmless=harmless)
+        self.kept &= ~rows
+        if not self.kept.any():
+            raise ValueError(f"no row can be used: {self.report.losses()}.")
+
+    def require(
+        self, column: int, values: np.ndarray, kind: str, *, or_blank: bool = False
+    ) -> None:
+        """Drop the rows in which reading a column as `kind` gave NaN."""
+        if not (failed := np.isnan(values) & self.kept).any():
+            return
+        blanks = self.blanks(column)
+        if (unreadable := failed & ~blanks).any():
+            row = int(unreadable.argmax())
+            example = f"{self.cell(column, row)!r:.40} in data row {row + 1}"
+            self._drop_unreadable(unreadable, f"no {kind} in {self.name(column)}, first {example}")
+        if not or_blank:
+            self.drop(blanks, f"no value in {self.name(column)}")
+
+    def _drop_unreadable(self, rows: np.ndarray, reason: str) -> None:
+        if rows.sum() > max(2, _MAX_UNREADABLE * len(rows)):
+            raise ValueError(f"{rows.sum():,} of its {len(rows):,} rows have {reason}.")
+        self.drop(rows, reason)
+
+    def _number(self, column: int) -> str:
+        if self._is_numeric[column]:
+            return f"c{column}::DOUBLE"
+        text = f"c{column}::VARCHAR"
+        respelt = f"replace(replace({text}, ',', '.'), chr(8722), '-')"
+        return f"coalesce(try_cast({text} AS DOUBLE), try_cast({respelt} AS DOUBLE))"
+
+    def _refuse_grouped_digits(self, column: int) -> None:
+        """Where 999 stands beside 1,000 and no comma is clearly a decimal one, none may be."""
+        text = f"c{column}::VARCHAR"
+        grouped = rf"regexp_full_match({text}, ' *-?[1-9]\d?\d?,\d\d\d *')"
+        with_comma = f"cells WHERE contains({text}, ',')"
+        if not self._fetch(f"coalesce(bool_and({grouped}), false)", with_comma)[0]:
+            return
+        if self._fetch(f"count(try_cast({text} AS DOUBLE))")[0]:
+            example = self._fetch(f"min({text})", with_comma)[0]
+            raise ValueError(
+                f"the comma of {example!r} in {self.name(column)} may mark decimals or thousands. "
+                "Save the numbers without a thousands separator, or with a decimal point."
+            )
+
+    def _fetch(self, expression: str, rows: str = "cells") -> np.ndarray:
+        found = self._database.execute(f"SELECT {expression} AS value FROM {rows}")
+        return np.asarray(found.fetchnumpy()["value"])
+
+
+def _has_value(column: int) -> str:
+    return f"coalesce(lower(trim(c{column}::VARCHAR)) NOT IN {_NO_VALUE}, false)"
+
+
+def _is_number_type(name: str) -> bool:
+    return name.endswith("INT") or name.startswith(("INTEGER", "UINT", "FLOAT", "DOUBLE", "DECIM"))
+
+
+@contextlib.contextmanager
+def open_table(source: Any, known: Callable[[str], bool]) -> Iterator[Table]:
+    """A file, a DataFrame or an array. Every ValueError raised within gains the source's name."""
+    is_file = isinstance(source, str | os.PathLike)
+    report = Report(str(source) if is_file else f"the {type(source).__name__}")
+    with tempfile.TemporaryDirectory() as folder:
+        options: dict[str, Any] = _OFFLINE | {"threads": 1, "temp_directory": folder}
+        with duckdb.connect(config=options) as database:
+            database.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+            try:
+                if is_file:
+                    yield _open_file(database, Path(source), Path(folder), known, report)
+                else:
+                    yield _open_rows(database, source, report)
+            except (ValueError, duckdb.Error, gzip.BadGzipFile, zlib.error, EOFError) as error:
+                reason = str(error).partition("\n")[0]
+                raise ValueError(f"Cannot read {report.source}: {reason}") from None
+
+
+def _open_file(
+    database: duckdb.DuckDBPyConnection,
+    path: Path,
+    folder: Path,
+    known: Callable[[str], bool],
+    report: Report,
+) -> Table:
+    path = path.expanduser().resolve(strict=True)
+    name = path.name.lower().removesuffix(".gz")
+    if name.endswith(".xml"):
+        report.format = "SUMO FCD"
+        return _open_rows(database, read_fcd(path), report)
+    if name.endswith((".parquet", ".pq")):
+        report.format = "Parquet"
+        cells = database.read_parquet(glob.escape(str(path)), hive_partitioning=False)
+        require_few_rows(len(cells))
+        return Table(database, cells, cells.columns, report)
+    report.format = "delimited text"
+    text = read_text(database, path, folder, known)
+    if text.n_titles:
+        report.notes.append(f"Skipped {text.n_titles} line(s) above the table.")
+    return Table(database, text.cells, text.header, report, text.comments)
+
+
+def _open_rows(database: duckdb.DuckDBPyConnection, source: Any, report: Report) -> Table:
+    if isinstance(source, np.ndarray) and source.ndim != (1 if source.dtype.names else 2):
+        raise ValueError(f"an array needs a row per sample, and this has the shape {source.shape}.")
+    if not hasattr(source, "__len__") or not len(source):
+        raise ValueError("it has no rows. Pass a file's path, a DataFrame or an array.")
+    require_few_rows(len(source))
+    rows = pd.DataFrame(source, copy=False)
+    rows = rows.reset_index([name for name in rows.index.names if name and name not in rows])
+    header = None if rows.columns.dtype.kind == "i" else [str(name) for name in rows.columns]
+    rows = rows.set_axis([f"c{column}" for column in range(rows.shape[1])], axis=1)
+    return Table(database, database.from_df(rows), header, report)

@@ -1,0 +1,137 @@
+"""A column of frames, seconds, times of day or timestamps, as numbers."""
+
+import re
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from pandas.tseries.api import guess_datetime_format
+
+from coreset_gym.readers.tables import Table
+
+_ISO = "ISO8601"
+_TIME_OF_DAY = r"(\d+ days?,? )?\d+:\d\d(:\d\d(\.\d+)?)?"
+
+
+class Clock(NamedTuple):
+    """How to turn the numbers back into times as the input writes them."""
+
+    zero: float | pd.Timestamp | pd.Timedelta = 0.0
+    spelling: str = _ISO
+
+    @property
+    def is_numeric(self) -> bool:
+        return isinstance(self.zero, float)
+
+    def tell(self, time: float) -> float | str:
+        if self.is_numeric:
+            return float(f"{self.zero + time:.15g}")
+        moment = self.zero + pd.Timedelta(round(time * 1e6), "us")
+        if isinstance(moment, pd.Timedelta):
+            return str(moment).removeprefix("0 days ")
+        return moment.isoformat() if self.spelling == _ISO else moment.strftime(self.spelling)
+
+
+def read_times(
+    table: Table, column: int, time_format: str | None, date: int | None = None
+) -> tuple[np.ndarray, Clock]:
+    """Numbers stay as they are; anything else becomes seconds since the earliest.
+
+    Times of day are joined to the column `date`. Rows without a time are dropped.
+    """
+    if time_format is None and table.holds_numbers(column):
+        times = table.numbers(column)
+        if not ((times > 1.9e13) & (times < 2.1e13)).all():
+            table.require(column, times, "number")
+            return times, Clock()
+        time_format = "%Y%m%d%H%M%S"
+    codes, texts = _labels(table, column)
+    if date is not None and _mostly(texts, r"\d\d?:\d\d.*"):
+        day_codes, days = _labels(table, date)
+        codes, pairs = pd.factorize(day_codes * len(texts) + codes)
+        day, hour = np.divmod(pairs, len(texts))
+        days = days.str.removesuffix(" 00:00:00")
+        texts = pd.Series(days.array[day] + " " + texts.array[hour])
+    if time_format is None and _mostly(texts, _TIME_OF_DAY):
+        moments, spelling = _parse_durations(texts), _ISO
+    else:
+        moments, spelling = _parse_dates(texts, time_format, table.name(column))
+    times = (moments - moments.min()).dt.total_seconds().to_numpy()[codes]
+    table.require(column, times, "time that fits the others (see time_format)")
+    return times, Clock(moments.min(), spelling)
+
+
+def read_durations(table: Table, column: int) -> np.ndarray:
+    """Numbers as they are, and h:mm:ss in seconds. Any other cell gives NaN."""
+    if table.holds_numbers(column):
+        return table.numbers(column)
+    codes, texts = _labels(table, column)
+    return _parse_durations(texts).dt.total_seconds().to_numpy()[codes]
+
+
+def _labels(table: Table, column: int) -> tuple[np.ndarray, pd.Series]:
+    codes, texts = table.labels(column)
+    if _some(texts).str.contains(r":\d\d,\d").any():
+        texts = texts.str.replace(r"(:\d\d),(?=\d)", r"\1.", regex=True)
+    return codes, texts
+
+
+def _some(texts: pd.Series) -> pd.Series:
+    """A few dozen of the texts that hold a digit, from all over the column."""
+    spread = texts[:: len(texts) // 40 + 1]
+    return spread[spread.str.contains(r"\d")]
+
+
+def _mostly(texts: pd.Series, pattern: str) -> bool:
+    return bool(_some(texts).str.fullmatch(pattern).mean() > 0.5)
+
+
+def _parse_durations(texts: pd.Series) -> pd.Series:
+    texts = texts.where(texts.str.fullmatch(_TIME_OF_DAY))
+    with_seconds = texts.where(texts.str.count(":") == 2, texts + ":00")
+    return pd.to_timedelta(with_seconds, errors="coerce")
+
+
+def _parse_dates(texts: pd.Series, time_format: str | None, name: str) -> tuple[pd.Series, str]:
+    """Try each spelling that the texts suggest, and keep the one that reads the most."""
+    texts = texts.where(texts.str.contains(r"\d"), "")  # pandas reads "now" and "today"
+    spellings = [time_format] if time_format else _guess_spellings(_some(texts))
+    readings = {
+        spelling: pd.to_datetime(texts, format=spelling, errors="coerce", utc=True)
+        for spelling in spellings
+    }
+    most = max((moments.count() for moments in readings.values()), default=0)
+    if most == 0:
+        raise ValueError(
+            f"{name} holds {texts.max()!r:.40}, which is no time that is understood. Name another "
+            "column in columns, or give the spelling, such as time_format='%d/%m/%Y %H:%M:%S'."
+        )
+    (spelling, moments), *rivals = (each for each in readings.items() if each[1].count() == most)
+    for rival, others in rivals:
+        if not (others - others.min()).equals(moments - moments.min()):
+            raise ValueError(
+                f"dates such as {texts[(others != moments) & moments.notna()].iloc[0]!r} in {name} "
+                f"may have the day or the month first: say which with time_format={spelling!r} or "
+                f"time_format={rival!r}."
+            )
+    zoned = _some(texts).str.contains(r":\d\d(?:\.\d+)? ?(?:Z|UTC|[+-]\d\d)").any()
+    return moments if zoned else moments.dt.tz_localize(None), spelling
+
+
+def _guess_spellings(texts: pd.Series) -> list[str]:
+    if _mostly(texts, r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+ ?(?:Z|[+-][\d:]+)?)?"):
+        return [_ISO]
+    guesses = {_guess_spelling(text, day_first) for text in texts for day_first in (True, False)}
+    unheard_of = re.compile(r"%Y.?%d|%m\.%d\.%[Yy]")
+    return sorted(guess for guess in guesses if guess and not unheard_of.match(guess))
+
+
+def _guess_spelling(text: str, day_first: bool) -> str | None:
+    """pandas guesses only for texts with a date, and with all four digits of its year."""
+    if re.match(r"\d\d?:", text):
+        return (_guess_spelling(f"2000-12-31 {text}", False) or "").removeprefix("%Y-%m-%d ")
+    full, short_years = re.subn(r"^(\d\d?[-/.]\w{1,3}[-/.])(\d\d)\b", r"\g<1>20\2", text)
+    with warnings.catch_warnings(action="ignore"):
+        guess = guess_datetime_format(full, day_first)
+    return guess.replace("%Y", "%y") if guess and short_years else guess
