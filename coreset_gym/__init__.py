@@ -3,9 +3,16 @@
 Importing the package registers the ids `CoresetGym/<name>-v0`.
 """
 
-from coreset_gym.registry import NAMESPACE, SCENARIOS, aec_env, parallel_env, register
+from coreset_gym.registry import (
+    NAMESPACE,
+    SCENARIOS,
+    aec_env,
+    make_team_vec,
+    parallel_env,
+    register,
+)
 
-__all__ = ["aec_env", "parallel_env", "register"]
+__all__ = ["aec_env", "make_team_vec", "parallel_env", "register"]
 
 for _name, _scenario in SCENARIOS.items():
     register(f"{NAMESPACE}/{_name}-v0", _scenario)

@@ -1,10 +1,13 @@
 """The table of scenarios, and their registration with Gymnasium and PettingZoo."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import gymnasium
 import pettingzoo
 from gymnasium.envs.registration import EnvSpec
+
+if TYPE_CHECKING:
+    from coreset_gym.api.vector import TeamBatchEnv
 
 NAMESPACE = "CoresetGym"
 SCENARIOS = {
@@ -60,3 +63,10 @@ def aec_env(env: str | EnvSpec, **settings: Any) -> "pettingzoo.AECEnv":
     from coreset_gym.api.turns import TurnEnv
 
     return TurnEnv(**(find_spec(env).kwargs | settings))
+
+
+def make_team_vec(env: str | EnvSpec, num_envs: int = 1, **settings: Any) -> "TeamBatchEnv":
+    """Every robot's own view of a batch of worlds, for multi-agent trainers."""
+    from coreset_gym.api.vector import TeamBatchEnv
+
+    return TeamBatchEnv(num_envs=num_envs, **(find_spec(env).kwargs | settings))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
+from gymnasium.spaces import Space
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
@@ -37,8 +38,7 @@ class BatchEnv(Adapter, VectorEnv):
         self.worlds.threads = min(threads, num_envs)
         self.num_envs = num_envs
         self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
-        self.single_observation_space = self.layout.space()
-        self.single_action_space = self.worlds.action_space
+        self.single_observation_space, self.single_action_space = self._spaces()
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._max_episode_steps = max_episode_steps
@@ -56,29 +56,32 @@ class BatchEnv(Adapter, VectorEnv):
             for index in np.flatnonzero(rows).tolist():
                 if (own := seeds[index]) is not None:
                     self.worlds.seed(index, own)
-        observations = self.worlds.reset(rows)
+        observations = self._shown(self.worlds.reset(rows))
         self._ended[rows] = False
         return observations, self._info(rows)
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Info]:
         worlds = self.worlds
-        actions = checked_actions(actions, worlds.action_space, (self.num_envs,))
         orders = worlds.orders(STEP)
         if self._ended.any():
             if self.autoreset_mode is AutoresetMode.DISABLED:
                 rows = np.flatnonzero(self._ended).tolist()
                 raise ResetNeeded(f"Rows {rows} have ended: reset them with a reset_mask.")
             orders[self._ended] = RESET
-        observations = worlds.advance(orders, actions)
+        observations = self._shown(self._advance(orders, actions))
         rewards = worlds.readings["reward"].copy()
         terminated, truncated = self._flags()
         self._ended = terminated | truncated
         final: Info = {}
         if self.autoreset_mode is AutoresetMode.SAME_STEP and self._ended.any():
             final = self._final(observations, self._ended)
-            observations = worlds.reset(self._ended)
+            observations = self._shown(worlds.reset(self._ended))
             self._ended[:] = False
         return observations, rewards, terminated, truncated, final | self._info()
+
+    def observe(self) -> np.ndarray:
+        """The present observations again, as after a `restore`."""
+        return self._shown(self.worlds.observe())
 
     def action_masks(self) -> np.ndarray:
         return self.worlds.action_masks()
@@ -89,6 +92,16 @@ class BatchEnv(Adapter, VectorEnv):
     def restore(self, snapshot: Snapshot) -> None:
         super().restore(snapshot)
         self._ended = np.logical_or(*self._flags())
+
+    def _spaces(self) -> tuple[Space, Space]:
+        return self.layout.space(), self.worlds.action_space
+
+    def _advance(self, orders: np.ndarray, actions: Any) -> np.ndarray:
+        actions = checked_actions(actions, self.worlds.action_space, (self.num_envs,))
+        return self.worlds.advance(orders, actions)
+
+    def _shown(self, observations: np.ndarray) -> np.ndarray:
+        return observations
 
     def _seeds(self, seed: Any) -> Sequence[int | None]:
         if isinstance(seed, int | np.integer):
@@ -112,7 +125,7 @@ class BatchEnv(Adapter, VectorEnv):
         for key in worlds.step_info:
             _add(info, key, readings[key].copy(), rows)
         if worlds.takes_turns:
-            _add(info, "action_mask", worlds.action_masks().view(np.int8), rows)
+            _add(info, "action_mask", self.action_masks().view(np.int8), rows)
         over = readings["terminated"] | readings["truncated"]
         if rows is not None:
             over &= rows
@@ -131,6 +144,30 @@ class BatchEnv(Adapter, VectorEnv):
             "final_info": self._info(rows),
             "_final_info": rows.copy(),
         }
+
+
+class TeamBatchEnv(BatchEnv):
+    """PettingZoo's parallel form in batches: (worlds, robots, ...), with a reward per world."""
+
+    def state(self) -> np.ndarray:
+        """The central observations, (worlds, features)."""
+        return self.worlds.observe()
+
+    def action_masks(self) -> np.ndarray:
+        return self.worlds.robot_action_masks()
+
+    def _spaces(self) -> tuple[Space, Space]:
+        view, action = self.layout.space(), self.worlds.robot_action_space
+        return batch_space(view, self.worlds.n_robots), batch_space(action, self.worlds.n_robots)
+
+    def _advance(self, orders: np.ndarray, actions: Any) -> np.ndarray:
+        worlds, shape = self.worlds, (self.num_envs, self.worlds.n_robots)
+        return worlds.advance_team(
+            orders, checked_actions(actions, worlds.robot_action_space, shape)
+        )
+
+    def _shown(self, observations: np.ndarray) -> np.ndarray:
+        return self.worlds.robot_observations(observations)
 
 
 def _add(info: Info, key: str, values: np.ndarray, rows: np.ndarray | None) -> None:

@@ -78,11 +78,11 @@ class Worlds(ABC):
         """Start an episode where the mask `rows` is set, or everywhere. Observes all worlds."""
         if rows is None or rows.all():
             self._started = True
-            return self.advance(self.orders(RESET), self._idle)
-        return self.advance(np.where(rows, RESET, KEEP).astype(np.int8), self._idle)
+            return self.advance(self.orders(RESET), self.idle_actions)
+        return self.advance(np.where(rows, RESET, KEEP).astype(np.int8), self.idle_actions)
 
     def observe(self) -> np.ndarray:
-        return self.advance(self.orders(KEEP), self._idle)
+        return self.advance(self.orders(KEEP), self.idle_actions)
 
     def advance(self, orders: np.ndarray, actions: np.ndarray) -> np.ndarray:
         """Carry out an int8 order per world, with `checked_actions`. Returns fresh observations."""
@@ -106,14 +106,16 @@ class Worlds(ABC):
             raise ResetNeeded("Reset the environment first: no episode has begun.")
 
     @functools.cached_property
-    def _idle(self) -> np.ndarray:
+    def idle_actions(self) -> np.ndarray:
         dtype = np.float64 if isinstance(self.action_space, Box) else np.int64
         return np.zeros((self.n_worlds, *(self.action_space.shape or ())), dtype)
 
     @functools.cached_property
     def _play(self) -> Callable[..., None]:
         observations = np.empty((1, 1), np.float32)
-        return bind(type(self).play, self.state, self.orders(KEEP), self._idle, observations, 0, 0)
+        return bind(
+            type(self).play, self.state, self.orders(KEEP), self.idle_actions, observations, 0, 0
+        )
 
     def action_masks(self) -> np.ndarray:
         """The legal actions, (worlds, actions) bool, as a fresh array."""
@@ -133,7 +135,7 @@ class Worlds(ABC):
 
     def advance_team(self, orders: np.ndarray, actions: np.ndarray) -> np.ndarray:
         """As `advance`, with an action per robot: (worlds, robots, ...)."""
-        return self.advance(orders, actions.reshape(self._idle.shape))
+        return self.advance(orders, actions.reshape(self.idle_actions.shape))
 
     @abstractmethod
     def render(self, index: int) -> np.ndarray:

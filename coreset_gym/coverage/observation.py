@@ -24,6 +24,7 @@ def new_layout(n_robots: int, n_slots: int, n_axes: int) -> Layout:
         vector("robot_pull"),
         Field("robot_tether_slack", 0, 1),
         Field("robot_link_slack", 0, 1),
+        Field("robot_present", 0, 1),
     ]
     slot = [
         vector("slot_position"),
@@ -44,7 +45,7 @@ def new_layout(n_robots: int, n_slots: int, n_axes: int) -> Layout:
 @inlined
 def robot_at(axes: Axes, robot: int) -> int:
     """Where a robot's row starts."""
-    return _VIEWPOINT + len(axes) + robot * (3 * len(axes) + 2)
+    return _VIEWPOINT + len(axes) + robot * (3 * len(axes) + 3)
 
 
 @inlined
@@ -76,7 +77,7 @@ def observe(
         for axis in range(d):
             own[axis], own[d + axis] = team.nodes[robot, axis], team.velocity[robot, axis]
             own[2 * d + axis] = 0
-        own[3 * d] = own[3 * d + 1] = 1
+        own[3 * d] = own[3 * d + 1] = own[3 * d + 2] = 1
     _observe_slack(limits, team, out)
     _observe_slots(clients, coreset, out[slot_at(limits.axes, limits.n_robots, 0) :])
 
@@ -129,7 +130,7 @@ def observe_per_robot(axes: Axes, observations: np.ndarray, views: np.ndarray) -
                 view[_VIEWPOINT + axis] = own[axis]
             for rank in range(n_robots):
                 source = central[robot_at(axes, (robot + rank) % n_robots) :]
-                for i in range(3 * d + 2):
+                for i in range(3 * d + 3):
                     value = _bounded(source[i] - own[i]) if i < d else source[i]
                     view[robot_at(axes, rank) + i] = value
             for at in range(first_slot, len(view), 2 * d + 2):
