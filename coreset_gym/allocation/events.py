@@ -54,7 +54,7 @@ def may_wait(world: State, index: int) -> bool:
 
 @inlined
 def _look_ahead(world: State) -> tuple[float, int, int]:
-    """The time of the next event, the robot that it befalls, and the first robot that can choose."""
+    """The time of the next event, the robot that it befalls, and the first that can choose."""
     clock = world.clock
     when, mover, chooser = np.inf, NOBODY, NOBODY
     for index in range(len(world.robots) - 1, -1, -1):

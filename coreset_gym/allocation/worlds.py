@@ -76,7 +76,7 @@ class AllocationWorlds(Worlds):
         while self.state.method.kind == EXTERNAL and len(paused := self._paused()):
             for index in paused:
                 cluster_externally(row(self.state, index), self.config.compressor)
-            observations = super().advance(self.orders(KEEP), self._idle)
+            observations = super().advance(self.orders(KEEP), self.idle_actions)
         return observations
 
     def _paused(self) -> np.ndarray:

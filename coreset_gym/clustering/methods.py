@@ -26,7 +26,7 @@ class Method(NamedTuple):
 def recluster(
     places: np.ndarray, members: np.ndarray, table: np.ndarray, method: Method, stream: np.ndarray
 ) -> int:
-    """Set the `cluster` of at least one member. Returns a bound on the labels, some maybe unused."""
+    """Set the `cluster` of each member, of which there must be one. Returns a bound on labels."""
     n = len(members)
     metric = EUCLIDEAN if method.metric == PATH and len(table) == 0 else method.metric
     cloud = Cloud(np.empty(n), np.empty(n), np.empty(n, np.int32), table, metric)

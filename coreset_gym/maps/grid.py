@@ -17,7 +17,7 @@ MAX_CELLS = 25_000_000
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class GridMap:
-    """A point counts as the centre of its cell. By default that cell's column and row are (x, y)."""
+    """A point counts as the centre of its cell, which by default lies at (column, row)."""
 
     free: np.ndarray = dataclasses.field(repr=False)  # (rows, columns) bool; y grows with the row
     name: str = "the map"

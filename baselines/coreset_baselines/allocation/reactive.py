@@ -9,7 +9,7 @@ from coreset_gym.core.layout import Views
 
 
 class Reactive(Baseline):
-    """One rule serves a batch of worlds, and the robots of one world in PettingZoo's parallel form."""
+    """One rule serves a batch of worlds, and the robots of one world when they act together."""
 
     @abstractmethod
     def choose(self, seen: Views, worlds: np.ndarray) -> np.ndarray:

@@ -1,0 +1,166 @@
+"""The consensus-based bundle algorithm of Choi, Brunet and How (2009), with everyone in earshot.
+
+A task is worth less the later it is reached. Robots fill their bundles on their own, and then
+compare bids. One that is outbid gives up that task, and all that it added afterwards.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from coreset_baselines.allocation.planned import Planned
+from coreset_baselines.allocation.problem import Plan, Problem, leg, start_of
+from coreset_gym.allocation.state import NOBODY
+from coreset_gym.core.jit import inlined, kernel, scratch
+from coreset_gym.core.settings import Settings
+
+
+class Bundles(NamedTuple):
+    size: np.ndarray  # (robots,)
+    tasks: np.ndarray  # (robots, most) in the order added
+    bids: np.ndarray  # (robots, most)
+    path: np.ndarray  # (robots, most) the same tasks in the order of visits
+    price: np.ndarray  # (tasks,) the winning bids, as all robots know them
+
+
+class Cbba(Planned):
+    """Robots bid on bundles of tasks with no auctioneer, until they agree."""
+
+    talks = True
+
+    class Options(Settings):
+        bundle_size: int = Field(16, ge=1, le=1_000, description="the most tasks a robot holds")
+        horizon: float = Field(
+            1.0,
+            ge=0.05,
+            le=1e6,
+            description="a task's worth falls by e while a robot crosses the arena this many times",
+        )
+
+    def solve(self, problem: Problem, plan: Plan, stream: np.ndarray) -> int:
+        n_robots = len(problem.ready)
+        shape = (n_robots, min(self.options.bundle_size, problem.n_tasks))
+        tasks, path = np.empty((2, *shape), np.int64)
+        price = np.zeros(problem.n_tasks)
+        bundles = Bundles(np.zeros(n_robots, np.int64), tasks, np.empty(shape), path, price)
+        plan.robot[:] = NOBODY
+        decay = 1 / (self.options.horizon * 2 * self.worlds.state.frame.unit)
+        # In each round, every robot sends its bids to every other.
+        return _negotiate(problem, bundles, plan, decay) * n_robots * (n_robots - 1)
+
+
+@kernel
+def _negotiate(problem: Problem, bundles: Bundles, plan: Plan, decay: float) -> int:
+    """Count the rounds up to one in which nobody bids, which tells the robots that they agree."""
+    n_rounds, bidding = 0, True
+    while bidding:
+        n_rounds, bidding = n_rounds + 1, False
+        for robot in range(len(problem.ready)):
+            while _extend(problem, bundles, plan.robot, robot, decay):
+                bidding = True
+        _post_bids(bundles, plan.robot)
+        for robot in range(len(problem.ready)):
+            _give_up_lost(bundles, plan.robot, robot)
+        _post_bids(bundles, plan.robot)
+    for robot in range(len(problem.ready)):
+        for rank in range(bundles.size[robot]):
+            plan.rank[bundles.path[robot, rank]] = rank
+    return n_rounds
+
+
+@kernel
+def _extend(
+    problem: Problem, bundles: Bundles, winners: np.ndarray, robot: int, decay: float
+) -> bool:
+    """Add the task that gains most, among those on which the robot can win."""
+    size, path = bundles.size[robot], bundles.path[robot]
+    if size == len(path):
+        return False
+    worth = scratch((2, size + 1), np.float64)
+    _value_path(problem, robot, path[:size], decay, worth)
+    # Agreement is certain only if bids never rise along a bundle, so they are capped.
+    cap = bundles.bids[robot, size - 1] if size else np.inf
+    best, place, most = -1, 0, 0.0
+    for task in range(problem.n_tasks):
+        price, winner = bundles.price[task], winners[task]
+        direct = problem.ready[robot] + leg(problem, start_of(problem, robot), task)
+        if cap < price or _worth(direct, decay) < max(price, most) or _holds(path[:size], task):
+            continue
+        gain, index = _best_insertion(problem, robot, path[:size], task, decay, worth)
+        bid = min(gain, cap)
+        if gain > most and (bid > price or (bid == price and robot < winner)):
+            best, place, most = task, index, gain
+    if best < 0:
+        return False
+    for index in range(size, place, -1):
+        path[index] = path[index - 1]
+    path[place] = bundles.tasks[robot, size] = best
+    bundles.bids[robot, size], bundles.size[robot] = min(most, cap), size + 1
+    return True
+
+
+@inlined
+def _worth(time: float, decay: float) -> float:
+    return math.exp(-min(time * decay, 700.0))  # never 0, so that every task finds a bidder
+
+
+@inlined
+def _holds(tasks: np.ndarray, task: int) -> bool:
+    found = False
+    for each in tasks:
+        found |= each == task
+    return found
+
+
+@kernel
+def _value_path(
+    problem: Problem, robot: int, path: np.ndarray, decay: float, worth: np.ndarray
+) -> None:
+    """For each gap in a path: when the robot enters it, and the worth of all tasks after it."""
+    node, worth[0, 0], worth[1, len(path)] = start_of(problem, robot), problem.ready[robot], 0.0
+    for i in range(len(path)):
+        worth[0, i + 1], node = worth[0, i] + leg(problem, node, path[i]), path[i]
+    for i in range(len(path) - 1, -1, -1):
+        worth[1, i] = worth[1, i + 1] + _worth(worth[0, i + 1], decay)
+
+
+@kernel
+def _best_insertion(
+    problem: Problem, robot: int, path: np.ndarray, task: int, decay: float, worth: np.ndarray
+) -> tuple[float, int]:
+    most, best, way_in = 0.0, 0, leg(problem, start_of(problem, robot), task)
+    for i in range(len(path) + 1):
+        reached = worth[0, i] + way_in
+        gain = _worth(reached, decay)
+        if i < len(path):
+            way_in = leg(problem, task, path[i])
+            gain -= worth[1, i] * (1 - _worth(reached + way_in - worth[0, i + 1], decay))
+        if gain > most:
+            most, best = gain, i
+    return most, best
+
+
+@kernel
+def _post_bids(bundles: Bundles, winners: np.ndarray) -> None:
+    """The highest bid on each task wins. On a tie, the lowest-numbered robot does."""
+    for task in range(len(winners)):
+        bundles.price[task], winners[task] = 0.0, NOBODY
+    for robot in range(len(bundles.size)):
+        for i in range(bundles.size[robot]):
+            task = bundles.tasks[robot, i]
+            if bundles.bids[robot, i] > bundles.price[task]:
+                bundles.price[task], winners[task] = bundles.bids[robot, i], robot
+
+
+@kernel
+def _give_up_lost(bundles: Bundles, winners: np.ndarray, robot: int) -> None:
+    tasks, path, kept = bundles.tasks[robot], bundles.path[robot], 0
+    while kept < bundles.size[robot] and winners[tasks[kept]] == robot:
+        kept += 1
+    count = 0
+    for task in path[: bundles.size[robot]]:
+        if _holds(tasks[:kept], task):
+            path[count], count = task, count + 1
+    bundles.size[robot] = kept

@@ -1,0 +1,60 @@
+"""The present of one world as a routing problem, which the planning baselines solve.
+
+Nodes are the open tasks, then where each working robot will be free, then each one's home. Times
+are given as the length that a robot covers in them, from now.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from coreset_gym.allocation.state import State, Weights
+from coreset_gym.core.jit import inlined
+from coreset_gym.maps.places import distance
+
+
+class Problem(NamedTuple):
+    places: np.ndarray  # (nodes,) PLACE
+    table: np.ndarray
+    ready: np.ndarray  # (robots,) until each is free
+    n_tasks: int
+    closed: bool  # whether the way home counts
+    weights: Weights  # of the last finish, the sum of lengths and the sum of arrival times
+
+
+class Plan(NamedTuple):
+    robot: np.ndarray  # (tasks,) int32, or NOBODY
+    rank: np.ndarray  # (tasks,) int32: each robot serves its tasks from the lowest up
+
+
+def pose(world: State, tasks: np.ndarray, robots: np.ndarray) -> Problem:
+    """The problem of sharing these open tasks among these robots."""
+    rules, own = world.rules, world.robots[robots]
+    places = world.places[np.concatenate([tasks, own["goal"], len(world.tasks) + robots])]
+    ready = np.maximum(own["free_at"] - world.clock.now, 0) * rules.speed
+    makespan, length, waiting = rules.weights
+    weights = Weights(makespan / rules.speed, length, waiting / rules.speed / len(world.tasks))
+    return Problem(places, world.table, ready, len(tasks), rules.return_home, weights)
+
+
+@inlined
+def start_of(problem: Problem, robot: int) -> int:
+    return problem.n_tasks + robot
+
+
+@inlined
+def home_of(problem: Problem, robot: int) -> int:
+    return problem.n_tasks + len(problem.ready) + robot
+
+
+@inlined
+def leg(problem: Problem, a: int, b: int) -> float:
+    """The way from one node to the next. On open routes, the way home is free."""
+    if b >= home_of(problem, 0) and not problem.closed:
+        return 0.0
+    return distance(problem.table, problem.places[np.uint32(a)], problem.places[np.uint32(b)])
+
+
+@inlined
+def weigh(weights: Weights, makespan: float, length: float, arrivals: float) -> float:
+    return weights.makespan * makespan + weights.distance * length + weights.waiting * arrivals
