@@ -11,6 +11,7 @@ of moves.
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import DTypeLike
 
 from coreset_gym.core.batch import Record, records
@@ -40,7 +41,7 @@ from coreset_gym.coresets.levels import (
     split_level,
 )
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
-from coreset_gym.geometry.distances import column_gap
+from coreset_gym.geometry.distances import Axes, column_gap, upper_distance
 
 OUTCOMES = ("none", "heap", "level", "coreset")
 NO_UPDATE, HEAP_UPDATE, LEVEL_UPDATE, CORESET_UPDATE = range(4)
@@ -59,7 +60,7 @@ class Kinematic(NamedTuple):
     depth: np.ndarray  # (seats,) int8, the level that keeps each client, or OUT
     place: np.ndarray  # (levels, seats) int32, each member's index in its heap
     cutoff: np.ndarray  # (levels,) int64, the key below which a newcomer changes the sample
-    pending: np.ndarray  # (seats,) int32, room for the clients that one step must update
+    due: np.ndarray  # (seats rounded up to 8,) uint8, the clients that this step must update
     outcomes: np.ndarray  # (4,) int64, the number of moves with each of OUTCOMES
     status: Record  # salt of the keys; n_sound, the number of levels before the first stale one
 
@@ -68,7 +69,7 @@ class Kinematic(NamedTuple):
         n_worlds: int, n_seats: int, size: int, n_axes: int, dtype: DTypeLike = np.float32
     ) -> "Kinematic":
         levels = new_levels(n_worlds, n_seats, size, n_axes, dtype)
-        n_levels = len(levels.offset) - 1
+        n_levels = levels.length.shape[1]
         return Kinematic(
             levels=levels,
             recorded=np.zeros((n_worlds, n_axes, n_seats), dtype),
@@ -76,7 +77,7 @@ class Kinematic(NamedTuple):
             depth=np.zeros((n_worlds, n_seats), np.int8),
             place=np.zeros((n_worlds, n_levels, n_seats), np.int32),
             cutoff=np.zeros((n_worlds, n_levels), np.int64),
-            pending=np.zeros((n_worlds, n_seats), np.int32),
+            due=np.zeros((n_worlds, n_seats + -n_seats % 8), np.uint8),
             outcomes=np.zeros((n_worlds, len(OUTCOMES)), np.int64),
             status=records(n_worlds, salt=np.uint32, n_sound=np.int64),
         )
@@ -85,7 +86,6 @@ class Kinematic(NamedTuple):
     def start(self, clients: Clients, coreset: Coreset, stream: np.ndarray) -> float:
         self.status.salt, self.status.n_sound = np.uint32(random_bits(stream)), 0
         coreset.client[:] = EMPTY
-        self.outcomes[:] = 0
         settle(self, clients)
         publish(self.levels, coreset)
         return measure_error(self.levels, clients)
@@ -93,8 +93,31 @@ class Kinematic(NamedTuple):
     @kernel
     def update(self, clients: Clients, coreset: Coreset, stream: np.ndarray) -> float:
         follow_all(self, clients)
+        settle(self, clients)
         publish(self.levels, coreset)
         return measure_error(self.levels, clients)
+
+
+@kernel
+def update_one(
+    self: Kinematic, clients: Clients, coreset: Coreset, stream: np.ndarray, seat: int, error: float
+) -> float:
+    """Algorithm 2 for one client that has moved, entered or left since the bound was `error`.
+
+    Returns the new bound, which is infinite after a change of sample. Leaves the coreset as it was.
+    """
+    levels, is_move = self.levels, self.depth[seat] != OUT and clients.present[seat]
+    outcome = NO_UPDATE
+    if needs_update(self, clients, seat):
+        outcome = _carry(self, clients, seat, np.int64(0))
+    if outcome > HEAP_UPDATE and settle(self, clients):
+        outcome, error = CORESET_UPDATE, np.inf
+    self.outcomes[outcome] += is_move
+    if clients.present[seat] and error < np.inf:
+        stop = levels.first[levels.built.n_levels]
+        square, _ = _nearest_sample(levels, clients.axes, clients.position, seat, 0, stop)
+        error = max(error, upper_distance(square))
+    return error
 
 
 @inlined
@@ -117,38 +140,35 @@ def needs_update(self: Kinematic, clients: Clients, seat: int) -> bool:
 
 @kernel
 def follow_all(self: Kinematic, clients: Clients) -> None:
-    """Take note of every move, arrival and departure."""
-    pending, count = self.pending, 0
-    for seat in range(len(pending)):
-        pending[seat] = needs_update(self, clients, seat)
-    for seat in range(len(pending)):
-        is_due = pending[seat]
-        pending[np.uint32(count)] = seat
-        count += is_due
-    follow(self, clients, pending[:count], np.int64(0), True)
-    settle(self, clients)
-
-
-@kernel
-def follow(self: Kinematic, clients: Clients, seats: np.ndarray, level: int, moved: bool) -> None:
-    """Algorithm 2 for some clients that `moved`; otherwise, sort them anew from `level` on."""
-    for index in range(len(seats)):
-        seat, n_sound = np.uint32(seats[index]), self.status.n_sound
-        depth = self.depth[seat]
-        if moved:
-            for axis in range(len(clients.axes)):
-                self.recorded[axis, seat] = clients.position[axis, seat]
-        _carry(self, clients, seat, level)
-        if moved and depth != OUT and clients.present[seat]:
-            outcome = HEAP_UPDATE if self.depth[seat] == depth else LEVEL_UPDATE
-            self.outcomes[CORESET_UPDATE if self.status.n_sound < n_sound else outcome] += 1
+    """Take note of every move, arrival and departure. The samples go first, since a level that
+    is stale needs no upkeep."""
+    n_still = np.int32(0)
+    for seat in range(len(self.depth)):
+        is_due = needs_update(self, clients, seat)
+        self.due[seat] = is_due
+        n_still = np.int32(n_still + (clients.present[seat] & ~is_due))
+    self.outcomes[NO_UPDATE] += n_still
+    for seat in self.levels.sample[: self.levels.first[self.levels.built.n_levels]]:
+        if self.due[seat] and self.depth[seat] < self.status.n_sound:
+            self.status.n_sound = self.depth[seat]
+    for word, flags in enumerate(self.due.view(np.uint64)):
+        while flags:
+            seat = np.uint32(8 * word + np.int64(trailing_zeros(flags)) // 8)
+            flags &= flags - np.uint64(1)
+            is_move = self.depth[seat] != OUT and clients.present[seat]
+            self.outcomes[_carry(self, clients, seat, np.int64(0))] += is_move
 
 
 @inlined
-def _carry(self: Kinematic, clients: Clients, seat: int, level: int) -> None:
-    """Algorithm 3: take a client out of the heaps that held it, and into those where it belongs."""
+def _carry(self: Kinematic, clients: Clients, seat: int, level: int) -> int:
+    """Algorithms 2 and 3: take a client out of its heaps from `level` on, and into the right ones.
+
+    From level 0 its position is recorded anew. Returns the outcome.
+    """
     levels, depth, owner = self.levels, self.depth[seat], self.levels.owner[seat]
-    was_sample = is_sample(levels, seat)
+    was_sample, n_sound = is_sample(levels, seat), self.status.n_sound
+    for axis in range(len(clients.axes) if level == 0 else 0):
+        self.recorded[axis, seat] = clients.position[axis, seat]
     was_member, is_member = depth != OUT, clients.present[seat]
     if not is_member:
         self.depth[seat] = OUT
@@ -161,7 +181,10 @@ def _carry(self: Kinematic, clients: Clients, seat: int, level: int) -> None:
             levels.weight[owner] -= 1
         entry, after = 0, OUT
         if is_member:
-            square, nearest = _nearest_sample(self, clients, level, seat)
+            first, stop = levels.first[level], levels.first[level + 1]
+            square, nearest = _nearest_sample(
+                levels, clients.axes, self.recorded, seat, first, stop
+            )
             entry = entry_of(square, seat)
             after = _side_for(levels, level, entry)
             if after == NEAR:
@@ -172,6 +195,9 @@ def _carry(self: Kinematic, clients: Clients, seat: int, level: int) -> None:
         was_member, is_member, level = before == FAR, after == FAR, level + 1
     if is_member:  # of a stale level, whose rebuild will place it
         self.depth[seat] = max(level, depth)
+    if self.status.n_sound < n_sound:
+        return CORESET_UPDATE
+    return HEAP_UPDATE if self.depth[seat] == depth else LEVEL_UPDATE
 
 
 @inlined
@@ -190,10 +216,12 @@ def _upsets(self: Kinematic, level: int, seat: int) -> bool:
 
 
 @inlined
-def _nearest_sample(self: Kinematic, clients: Clients, level: int, seat: int) -> tuple[float, int]:
-    best, nearest = self.recorded.dtype.type(np.inf), 0
-    for index in range(self.levels.first[level], self.levels.first[level + 1]):
-        square = column_gap(clients.axes, self.recorded, seat, self.levels.spot, index)
+def _nearest_sample(
+    levels: Levels, axes: Axes, position: np.ndarray, seat: int, first: int, stop: int
+) -> tuple[float, int]:
+    best, nearest = position.dtype.type(np.inf), first
+    for index in range(first, stop):
+        square = column_gap(axes, position, seat, levels.spot, index)
         nearest = index if square < best else nearest
         best = min(best, square)
     return best, nearest
@@ -230,27 +258,26 @@ def _transfer(self: Kinematic, level: int, seat: int, before: int, after: int, e
 @kernel
 def settle(self: Kinematic, clients: Clients) -> bool:
     """Balance the levels, rebuild the stale ones, and say whether there were any."""
-    levels, due, rebuilt = self.levels, self.pending, False
+    levels, level, rebuilt = self.levels, 0, False
     while True:
-        for level in range(levels.built.n_levels - 1):
-            while level < self.status.n_sound and _find_excess(self, level):
-                follow(self, clients, due[:1], level, False)
-        if self.status.n_sound == levels.built.n_levels > 0:
+        if level < min(self.status.n_sound, levels.built.n_levels - 1):
+            seat = _excess(self, level)
+            if seat == EMPTY:
+                level += 1
+                continue
+        elif self.status.n_sound < max(levels.built.n_levels, 1):
+            _rebuild(self, clients)
+            seat, level, rebuilt = _stray_sample(self, clients), 0, True
+            if seat == EMPTY:
+                return True
+        else:
             return rebuilt
-        _rebuild(self, clients)
-        rebuilt, count = True, 0
-        for seat in levels.sample[: levels.first[levels.built.n_levels]]:
-            if has_drifted(self, clients, seat):  # drawn from an old record
-                due[count] = seat
-                count += 1
-        if count == 0:
-            return True
-        follow(self, clients, due[:count], np.int64(0), True)
+        _carry(self, clients, np.uint32(seat), level)
 
 
 @inlined
-def _find_excess(self: Kinematic, level: int) -> bool:
-    """Algorithm 4: put the root of a heap that has grown too large first in `pending`."""
+def _excess(self: Kinematic, level: int) -> int:
+    """Algorithm 4: the root of a heap that has grown too large, or EMPTY."""
     levels = self.levels
     n_near, n_far = _population(levels, level)
     larger = NEAR if n_near > n_far else FAR
@@ -258,9 +285,17 @@ def _find_excess(self: Kinematic, level: int) -> bool:
     all_fit = levels.first[level] + n_near + n_far <= len(levels.sample)
     if all_fit or (is_uneven and levels.length[level, larger] == 0):
         self.status.n_sound = level
-        return False
-    self.pending[0] = seat_of(entry_at(levels, level, larger, 0))
-    return is_uneven
+        return EMPTY
+    return seat_of(entry_at(levels, level, larger, 0)) if is_uneven else EMPTY
+
+
+@inlined
+def _stray_sample(self: Kinematic, clients: Clients) -> int:
+    """A sample that was drawn from a record too old for it, or EMPTY."""
+    for seat in self.levels.sample[: self.levels.first[self.levels.built.n_levels]]:
+        if has_drifted(self, clients, seat):
+            return seat
+    return EMPTY
 
 
 @kernel

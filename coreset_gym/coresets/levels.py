@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from coreset_gym.core.batch import Record, records, shared
+from coreset_gym.core.batch import Record, records
 from coreset_gym.core.jit import inlined, kernel, scratch
 from coreset_gym.coresets.heaps import entry_of, seat_of, select, square_of
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
-from coreset_gym.geometry.distances import BLOCK, Axes, column_gap
+from coreset_gym.geometry.distances import BLOCK, Axes, column_gap, upper_distance
 
 NEAR, FAR = 0, 1
 
@@ -27,7 +27,7 @@ class Block(NamedTuple):
 
 
 class Levels(NamedTuple):
-    offset: np.ndarray  # (levels + 1,) shared: where each level's entries begin
+    offset: np.ndarray  # (levels + 1,) where each level's entries begin
     entries: np.ndarray  # (2, room) int64: NEAR is H_i without S_i, FAR the complements of P_(i+1)
     length: np.ndarray  # (levels, 2) the number of entries on each side
     first: np.ndarray  # (levels + 1,) where each level's samples begin
@@ -47,7 +47,7 @@ def new_levels(n_worlds: int, n_seats: int, size: int, n_axes: int, dtype: DType
         room.append((room[-1] + imbalance(room[-1])) // 2)
     width = min(BLOCK, n_seats)
     return Levels(
-        offset=shared(np.cumsum([0, *room]), np.int64),
+        offset=np.tile(np.cumsum([0, *room]), (n_worlds, 1)),
         entries=np.zeros((n_worlds, 2, sum(room)), np.int64),
         length=np.zeros((n_worlds, len(room), 2), np.int64),
         first=np.zeros((n_worlds, len(room) + 1), np.int64),
@@ -220,7 +220,7 @@ def measure_error(levels: Levels, clients: Clients) -> float:
             if count == len(suspects):
                 worst, count = max(worst, _worst(levels, clients, suspects, n_samples)), 0
     worst = max(worst, _worst(levels, clients, suspects[:count], n_samples))
-    return np.sqrt(np.float64(worst)) * (1 + (len(axes) + 2) * np.finfo(spot.dtype).eps)
+    return upper_distance(worst)
 
 
 @inlined

@@ -70,6 +70,38 @@ class Net(NamedTuple):
 
 
 @kernel
+def update_one(
+    net: Net, clients: Clients, coreset: Coreset, stream: np.ndarray, seat: int, error: float
+) -> float:
+    """As `update`, when one client alone has moved, entered or left since the bound was `error`.
+
+    Only a representative or a violator costs a pass over all clients.
+    """
+    owner = net.owner[seat]
+    if owner != EMPTY and coreset.client[owner] == seat:
+        return net.update(clients, coreset, stream)
+    if not clients.present[seat]:
+        coreset.weight[owner] -= 1
+        net.owner[seat], net.gap[seat] = EMPTY, 0
+        return error
+    if owner == EMPTY:
+        net.owner[seat] = 0
+        coreset.weight[0] += 1
+    _, bound = _weakest(net, coreset)
+    for client in coreset.client:
+        bound = np.float32(0) if client == EMPTY else bound
+    net.gap[seat] = column_gap(
+        clients.axes, clients.position, seat, coreset.position, max(owner, 0)
+    )
+    if owner == EMPTY or net.gap[seat] > bound:
+        net.suspects[0] = seat
+        _rehome(net, clients, coreset, np.int64(0), np.int64(1))
+    if net.gap[seat] > bound:
+        return net.update(clients, coreset, stream)
+    return max(error, upper_distance(net.gap[seat]))
+
+
+@kernel
 def _admit(net: Net, clients: Clients, coreset: Coreset) -> None:
     """Forget the clients that have left, and give newcomers any owner for now."""
     changed = False
@@ -122,11 +154,12 @@ def _attract(net: Net, clients: Clients, coreset: Coreset, slot: int) -> None:
 def _measure(net: Net, clients: Clients, coreset: Coreset, bound: np.float32) -> int:
     """Measure every client's gap, and list those beyond the bound. Returns their number."""
     axes, count = clients.axes, 0
-    owners = scratch((len(axes), BLOCK), np.float32)
+    width = BLOCK if len(axes) <= 16 else 8  # the stack must hold that many points
+    owners = scratch((len(axes), width), clients.position.dtype)
     flags = scratch(BLOCK // 8, np.uint64)
     beyond = flags.view(np.uint8)
-    for start in range(0, len(net.owner), BLOCK):
-        owner, gap = net.owner[start : start + BLOCK], net.gap[start : start + BLOCK]
+    for start in range(0, len(net.owner), width):
+        owner, gap = net.owner[start : start + width], net.gap[start : start + width]
         for i in range(len(owner)):  # the only loop that must go one client at a time
             for axis in range(len(axes)):
                 owners[axis, i] = coreset.position[axis, np.uint32(max(owner[i], np.int32(0)))]

@@ -1,0 +1,1 @@
+"""Where to put k centres among points that stand still."""
