@@ -3,7 +3,9 @@
 import importlib
 import os
 import pkgutil
+import shlex
 import sys
+import tomllib
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,12 +13,16 @@ from typing import TYPE_CHECKING, Any
 import click
 from gymnasium.envs.registration import EnvSpec
 
+from coreset_cli.output import remark
 from coreset_gym.registry import find_spec
 
 if TYPE_CHECKING:
     from coreset_baselines import Contender
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+_FILE_SETTINGS = ("trace", "instance", "map")
 
 
 def _to_spec(context: click.Context, parameter: click.Parameter, name: str | None) -> Any:
@@ -28,10 +34,25 @@ def _to_spec(context: click.Context, parameter: click.Parameter, name: str | Non
     return find_spec(env_id)
 
 
+def _read_config(context: click.Context, parameter: click.Parameter, path: Path | None) -> None:
+    if path is None:
+        return
+    try:
+        settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except ValueError as error:
+        raise ValueError(f"{path} is not TOML in UTF-8: {error}") from None
+    settings |= settings.pop("settings", {})
+    for key in _FILE_SETTINGS:
+        value = settings.get(key)
+        if isinstance(value, str) and (Path(value).suffix or (path.parent / value).is_file()):
+            settings[key] = str(path.parent / Path(value).expanduser())
+    context.meta["config"] = settings
+
+
 def _to_settings(context: click.Context, parameter: Any, texts: Iterable[Any]) -> dict[str, Any]:
     from coreset_baselines.evaluation.contenders import parse_assignment
 
-    return dict(map(parse_assignment, texts))
+    return context.meta.get("config", {}) | dict(map(parse_assignment, texts))
 
 
 def env_argument(required: bool = True) -> Decorator:
@@ -39,19 +60,35 @@ def env_argument(required: bool = True) -> Decorator:
     return click.argument("spec", metavar=metavar, required=required, callback=_to_spec)
 
 
-settings_option: Decorator = click.option(
-    "--set",
-    "settings",
-    multiple=True,
-    metavar="KEY=VALUE",
-    callback=_to_settings,
-    help="Change a setting. The value is TOML, else a string. May repeat.",
-)
+def settings_option(command: Callable[..., Any]) -> Callable[..., Any]:
+    """`--set` and `--config`, which reach the command together as `settings`."""
+    from_file = click.option(
+        "--config",
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        is_eager=True,
+        expose_value=False,
+        callback=_read_config,
+        help="A TOML file of settings, with paths relative to it. --set overrides it.",
+    )
+    one_by_one = click.option(
+        "--set",
+        "settings",
+        multiple=True,
+        metavar="KEY=VALUE",
+        callback=_to_settings,
+        help="Change a setting. The value is TOML, else a string. May repeat.",
+    )
+    return one_by_one(from_file(command))
+
+
 json_option: Decorator = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object and nothing else."
 )
 seed_option: Decorator = click.option(
     "--seed", type=click.IntRange(0, 2**62), default=0, show_default=True, help="The first seed."
+)
+workers_option: Decorator = click.option(
+    "--workers", type=click.IntRange(1), help="Processes to use. The results do not depend on it."
 )
 POLICY_HELP = (
     "A baseline, NAME:KEY=VALUE,..., pretrained, a folder that train wrote, or MODULE:FACTORY."
@@ -67,21 +104,38 @@ def _import_from_here(load: Callable[[str], Any], name: str) -> Any:
         raise ValueError(f"Cannot load {name!r}: {type(error).__name__}: {error}") from error
 
 
-def find_contender(text: str, spec: EnvSpec, settings: Mapping[str, Any]) -> "Contender":
-    """What `--policy` names. Only here do folders become policies."""
+def find_contenders(
+    texts: Iterable[str], spec: EnvSpec, settings: Mapping[str, Any]
+) -> tuple[list["Contender"], dict[str, Any]]:
+    """What each `--policy` names, and the settings to play them under.
+
+    Only here do folders become policies. An agent brings the view that it was trained with, and
+    moves everyone to the frames of its recording that it has not seen, unless `window` is set.
+    """
     from coreset_baselines import Contender
     from coreset_baselines.catalogue import BASELINES
     from coreset_baselines.evaluation.contenders import as_contender, parse_policy, scenario_of
 
-    name, keys = parse_policy(text)
-    is_baseline = any(name in table for table in BASELINES.values())
-    is_path = Path(name).exists() or name != Path(name).name
-    if not is_baseline and (name == "pretrained" or is_path):
-        from coreset_train.agents import find_agent
+    contenders, held_out = [], {}
+    for text in texts:
+        name, keys = parse_policy(text)
+        is_baseline = any(name in table for table in BASELINES.values())
+        is_path = Path(name).exists() or name != Path(name).name
+        if not is_baseline and (name == "pretrained" or is_path):
+            from coreset_train.agents import find_agent
 
-        agent = find_agent(name, scenario_of(spec))
-        view = {key: value for key, value in agent.view_settings.items() if key not in settings}
-        return Contender(text, agent.policy, view | keys)
-    if not is_baseline and ":" in name:
-        return Contender(text, _import_from_here(pkgutil.resolve_name, name), keys)
-    return as_contender(text, scenario_of(spec))
+            agent = find_agent(name, scenario_of(spec))
+            view = {key: value for key, value in agent.view_settings.items() if key not in settings}
+            contenders.append(Contender(text, agent.policy, view | keys))
+            held_out |= {} if "window" in settings else agent.held_out(settings)
+        elif not is_baseline and ":" in name:
+            contenders.append(Contender(text, _import_from_here(pkgutil.resolve_name, name), keys))
+        else:
+            contenders.append(as_contender(text, scenario_of(spec)))
+    if held_out:
+        remark(f"Playing window={held_out['window']} of the trace, which training did not see.")
+    return contenders, held_out | dict(settings)
+
+
+def command_line() -> str:
+    return shlex.join(["coreset-gym", *sys.argv[1:]])

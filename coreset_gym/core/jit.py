@@ -44,7 +44,7 @@ def kernel(function: Function) -> Function:
 
 
 def allocating_kernel(function: Function) -> Function:
-    """A kernel that may create and return arrays. Only Python and its like may call it."""
+    """A kernel that may create arrays. A plain kernel may call it only if it returns none."""
     return _compile(function, _nrt=True)
 
 

@@ -138,6 +138,10 @@ class Worlds(ABC):
         return self.advance(orders, actions.reshape(self.idle_actions.shape))
 
     @abstractmethod
+    def reward_scale(self, index: int) -> float:
+        """The cost that a reward of -1 stands for."""
+
+    @abstractmethod
     def render(self, index: int) -> np.ndarray:
         """A picture of one world, (height, width, 3) uint8."""
 
@@ -153,6 +157,9 @@ class Worlds(ABC):
         for array, saved in zip(self._arrays(), snapshot.arrays, strict=True):
             array[...] = saved
         self._started = bool(self.state.streams[:, EPISODE].all())
+
+    def bytes_per_world(self) -> int:
+        return sum(array.nbytes for array in self._arrays()) // self.n_worlds
 
     def _arrays(self) -> list[np.ndarray]:
         return [leaf for leaf in leaves(self.state) if is_per_world(leaf)]

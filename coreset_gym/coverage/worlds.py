@@ -31,7 +31,7 @@ _FINAL_INFO = ("mean_cost", "worst_cost", "distance_moved", "served_share")
 class CoverageWorlds(Worlds):
     family = Coverage.family
     play = staticmethod(rules.play)
-    exposed = ("clients", "robots", "coreset")
+    exposed = ("clients", "robots", "coreset", "reward_scale")
     step_info = _STEP_INFO
 
     config: Coverage
@@ -64,6 +64,9 @@ class CoverageWorlds(Worlds):
         views = np.empty((len(observations), self.n_robots, self.layout.size), np.float32)
         observe_per_robot(self.state.limits.axes, observations, views)
         return views
+
+    def reward_scale(self, index: int) -> float:
+        return self.state.scoring.diagonal
 
     def render(self, index: int) -> np.ndarray:
         from coreset_gym.coverage.render import draw

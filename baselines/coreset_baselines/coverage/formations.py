@@ -10,13 +10,13 @@ import numpy as np
 
 from coreset_baselines.coverage.controller import Scene, has_edges
 from coreset_gym.core.jit import inlined, kernel, scratch
+from coreset_gym.coverage.limits import EVERYWHERE
 from coreset_gym.geometry.balls import enclose
 from coreset_gym.geometry.distances import Axes, bits, column_gap, copy_rows, from_bits, row_gap
 from coreset_gym.geometry.projection import Limits, approach, overstretch
 from coreset_gym.geometry.trees import spanning_tree
 
 _ROBOT_BITS = np.int32(1023)  # room for MAX_ROBOTS
-_ANY_DISTANCE = 1e3
 _BALL_SLACK = 0.01
 _CENTRING_ROUNDS = 6
 _SQUEEZES = 24
@@ -59,6 +59,11 @@ def attract(
     for point in range(len(nearest)):
         worst = max(worst, nearest[point])
     return distance_of(worst)
+
+
+@inlined
+def robot_of(key: np.int32) -> int:
+    return np.int64(key & _ROBOT_BITS)
 
 
 @inlined
@@ -171,11 +176,11 @@ def _sort_by_robot(nearest: np.ndarray, ends: np.ndarray, members: np.ndarray) -
     """Afterwards robot i's points are `members[ends[i] : ends[i + 1]]`."""
     ends[:] = 0
     for key in nearest:
-        ends[np.uintp(key & _ROBOT_BITS)] += 1
+        ends[robot_of(key)] += 1
     for robot in range(1, len(ends)):
         ends[robot] += ends[robot - 1]
     for point in range(len(nearest)):
-        robot = np.uintp(nearest[point] & _ROBOT_BITS)
+        robot = robot_of(nearest[point])
         ends[robot] -= 1
         members[np.uintp(ends[robot])] = point
 
@@ -221,7 +226,7 @@ def _squeeze(scene: Scene, work: Workspace, points: np.ndarray, formation: np.nd
         _reach(axes, points, work.nearest, trial, target, squeeze, request)
         link_range = min(limits.link_range, target) if scene.connected else limits.link_range
         rough = roughly(limits, link_range, 0.02 * squeeze * cost)
-        approach(rough, trial, parent, request, _ANY_DISTANCE, trial)
+        approach(rough, trial, parent, request, EVERYWHERE, trial)
         squeeze *= (_LAST_SQUEEZE / _FIRST_SQUEEZE) ** (1 / _SQUEEZES)
     return best
 
@@ -256,7 +261,7 @@ def _reach(
     farthest = scratch(len(request), np.int64)
     farthest[:] = -1
     for point in range(len(nearest)):
-        robot = np.uintp(nearest[point] & _ROBOT_BITS)
+        robot = robot_of(nearest[point])
         if farthest[robot] < 0 or nearest[point] > nearest[farthest[robot]]:
             farthest[robot] = point
     for robot in range(len(request)):

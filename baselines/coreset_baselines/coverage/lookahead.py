@@ -14,6 +14,7 @@ from coreset_baselines.coverage.formations import (
     new_workspace,
     propose,
     refine,
+    robot_of,
     roughly,
     worst_point,
 )
@@ -21,7 +22,7 @@ from coreset_gym.core.batch import row, shared
 from coreset_gym.core.jit import inlined, kernel, scratch
 from coreset_gym.core.settings import Settings
 from coreset_gym.core.streams import POLICY, begin_episode, below, between, uniform
-from coreset_gym.geometry.distances import Axes, copy_rows
+from coreset_gym.geometry.distances import Axes, copy_rows, from_bits
 from coreset_gym.geometry.projection import project
 from coreset_gym.geometry.trees import spanning_tree
 
@@ -50,9 +51,7 @@ class Lookahead(Controller):
         formations: int = Field(4, ge=0, le=10_000, description="fresh formations tried a step")
         mutations: int = Field(100, ge=0, le=10**6, description="changes of the plan tried a step")
         discount: float = Field(0.95, gt=0, le=1, description="the weight of each further step")
-        evenness: float = Field(0.2, ge=0, description="the weight of the mean distance")
-        smoothing: float = Field(0.3, gt=0, le=1, description="how fast velocities are believed")
-        fade: float = Field(1.0, gt=0, le=1, description="")
+        evenness: float = Field(0.1, ge=0, description="the weight of the mean distance")
 
     def __init__(self, worlds: Any, options: Options, seed: int) -> None:
         super().__init__(worlds, options, seed)
@@ -66,7 +65,7 @@ class Lookahead(Controller):
             leg_weight=shared(np.add.reduceat(weights, LEG_STEPS.cumsum() - LEG_STEPS), float),
             streams=self.streams,
             work=new_workspace(self.scene),
-            forecast=new_forecast(self.scene, options.smoothing, options.fade),
+            forecast=new_forecast(self.scene),
             best=Plan(path, cost),
             trial=Plan(path.copy(), cost.copy()),
         )
@@ -161,12 +160,14 @@ def _roll(scene: Scene, planner: Planner, plan: Plan, start: int, to_beat: float
 @inlined
 def _typical_distance(nearest: np.ndarray, present: np.ndarray) -> float:
     """The root mean square, which gives the robots that are not the bottleneck something to do."""
-    total, count = np.int32(0), np.int32(0)
+    total, count = (
+        np.int64(0),
+        np.int32(0),
+    )  # in fixed point, since a sum of floats cannot vectorise
     for point in range(len(nearest)):
-        gap = np.int32(nearest[point]).view(np.float32)
-        total = np.int32(total + np.int32(np.int32(gap * np.float32(2**14)) * present[point]))
+        total += np.int32(np.int32(from_bits(nearest[point]) * np.float32(2**24)) * present[point])
         count = np.int32(count + present[point])
-    return np.sqrt(total / 2**14 / count)
+    return np.sqrt(total / 2**24 / count)
 
 
 @kernel
@@ -196,7 +197,7 @@ def _mutate(scene: Scene, planner: Planner, start: int, stream: np.ndarray) -> N
     worst, size = worst_point(nearest), 0.03 * 30 ** uniform(stream)
     aimed = uniform(stream) < 0.5
     if aimed and uniform(stream) < 0.7:
-        robot = nearest[worst] & 1023
+        robot = robot_of(nearest[worst])
     for axis in range(len(axes)):
         shift = between(stream, -size, size) * radius
         if aimed:

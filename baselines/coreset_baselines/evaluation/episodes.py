@@ -60,7 +60,7 @@ def play(spec: EnvSpec, settings: Mapping[str, Any], contender: Contender, seeds
     counters: dict[str, np.ndarray] = {}
     curves, so_far = [], np.zeros(len(seeds))
     for advanced in game:
-        so_far = so_far - readings["reward"] * advanced
+        so_far = so_far - readings["reward"] * advanced * worlds.reward_scale(0)
         curves.append(readings["cost"].copy() if "cost" in worlds.step_info else so_far)
         for name, values in count().items():
             counters[name] = np.where(advanced, values, counters.get(name, 0))

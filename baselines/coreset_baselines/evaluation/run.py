@@ -9,17 +9,19 @@ import joblib
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
+from coreset_baselines.coverage.reference import play_reference
 from coreset_baselines.evaluation.contenders import Contender, Factory, as_contender, scenario_of
 from coreset_baselines.evaluation.episodes import Batch, play
 from coreset_baselines.evaluation.results import Comparison, Evaluation, Result
 from coreset_baselines.evaluation.statistics import count_independent, estimate
 from coreset_gym.api.base import require_count
-from coreset_gym.core.batch import is_per_world, leaves
 from coreset_gym.registry import find_spec
 
 MAX_EPISODES = 1_000_000
 _BATCH_SIZE = 64
 _BATCH_BYTES = 200_000_000
+
+_REFERENCE = Contender("no speed limit (estimate)", play_reference)  # type: ignore[arg-type]
 
 Policies = Sequence[str | Factory | Contender]
 
@@ -66,9 +68,7 @@ def sweep(
     contenders = [as_contender(policy, scenario) for policy in policies]
     entries = contenders.copy()
     if reference and scenario.family == "coverage":
-        from coreset_baselines.coverage.reference import REFERENCE
-
-        entries.append(REFERENCE)
+        entries.append(_REFERENCE)
     jobs = []
     for (variant, settings), (entry, contender) in itertools.product(
         enumerate(variants), enumerate(entries)
@@ -112,11 +112,12 @@ def _fitting_batch(spec: EnvSpec, settings: Mapping[str, Any], seed: int) -> int
     """How many worlds to play at once. Making one raises for bad settings before any work."""
     env: Any = gymnasium.make_vec(spec, 1, **settings)
     env.worlds.seed(0, seed)
-    size = sum(leaf.nbytes for leaf in leaves(env.worlds.state) if is_per_world(leaf))
-    return max(1, min(_BATCH_SIZE, _BATCH_BYTES // size))
+    return max(1, min(_BATCH_SIZE, _BATCH_BYTES // env.worlds.bytes_per_world()))
 
 
 def _attempt(spec: EnvSpec, job: _Job) -> Batch | str:
+    if job.contender.factory is play_reference:
+        return play_reference(spec, job.settings, job.seeds)
     try:
         return play(spec, job.settings, job.contender, job.seeds)
     except (Exception, SystemExit) as error:  # whatever a user's policy does, the others go on

@@ -1,0 +1,56 @@
+"""How much room is left: the cost of the best placement found at each step, with no speed limit.
+
+It is an estimate and no proven bound, because the search is local and runs on a coreset.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.envs.registration import EnvSpec
+
+from coreset_baselines.coverage.kcenter import KCenter
+from coreset_baselines.evaluation.episodes import Batch
+from coreset_gym.core.batch import row
+from coreset_gym.core.jit import kernel
+from coreset_gym.core.worlds import STEP
+from coreset_gym.coresets.state import Clients
+from coreset_gym.geometry.distances import cover
+from coreset_gym.geometry.trees import spanning_tree
+
+_MAX_SLOTS = 96
+
+
+def play_reference(spec: EnvSpec, settings: Mapping[str, Any], seeds: range) -> Batch:
+    """The same clients as the policies meet, scored at each step against a fresh placement."""
+    seats = gymnasium.make_vec(spec, 1, **settings).worlds.config.count_seats()  # type: ignore[attr-defined]
+    view = {"compressor": "net", "coreset_size": min(seats, _MAX_SLOTS), "max_speed": 1}
+    env: Any = gymnasium.make_vec(spec, len(seeds), **{**settings, **view})
+    worlds = env.worlds
+    planner = KCenter(worlds, KCenter.Options(restarts=4, inertia=0), 0)
+    planner.act(env.reset(seed=seeds.start)[0])
+    scene, n_robots = planner.scene, worlds.n_robots
+    costs = np.empty((worlds.config.horizon, len(seeds)))
+    for step in costs:
+        planner.act(worlds.advance(worlds.orders(STEP), worlds.idle_actions))
+        goals = planner.search.goals
+        _score(worlds.state.clients, goals, n_robots, scene.connected, scene.parent.copy(), step)
+    costs *= worlds.frame.scale
+    return Batch({"cost": costs.mean(axis=0)}, costs, None, 0, 0.0)
+
+
+@kernel
+def _score(
+    crowds: Clients,
+    goals: np.ndarray,
+    n_robots: int,
+    connected: bool,
+    parents: np.ndarray,
+    costs: np.ndarray,
+) -> None:
+    for world in range(len(costs)):
+        clients, nodes = row(crowds, world), goals[world]
+        radius, _ = cover(clients.axes, clients.position, clients.present, nodes[:n_robots], -1.0)
+        link = spanning_tree(clients.axes, nodes, parents[world]) if connected else 0.0
+        costs[world] = max(radius, link)

@@ -1,0 +1,93 @@
+"""coreset-gym demo."""
+
+import datetime
+import functools
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+from gymnasium.envs.registration import EnvSpec
+
+from coreset_baselines import Contender, evaluate
+from coreset_baselines.evaluation.contenders import scenario_of
+from coreset_cli import options
+from coreset_cli.bench import speed_table, time_interfaces
+from coreset_cli.output import print_json, print_table, progress_bars, remark
+from coreset_cli.tables import cost_table, title
+from coreset_gym.registry import find_spec
+
+_RIVALS = {
+    "coverage": ["relaxation", "kinematic", "kcenter", "lookahead"],
+    "allocation": ["agglomerative", "kmeans", "nearest", "auction"],
+}
+_EPISODES = 64
+
+
+@click.command()
+@options.env_argument(required=False)
+@options.settings_option
+@click.option("--minutes", type=float, default=1, show_default=True, help="Of training.")
+@click.option("--out", type=options.FOLDER, help="A new folder; by default runs/demo-TIME.")
+@options.seed_option
+@options.json_option
+def demo(
+    spec: EnvSpec | None,
+    settings: dict[str, Any],
+    minutes: float,
+    out: Path | None,
+    seed: int,
+    as_json: bool,
+) -> None:
+    """Train briefly on Depots or ENV, compare with baselines, time, and write a report."""
+    from coreset_cli.report import write_report
+
+    spec = spec or find_spec("Depots")
+    out = out or Path("runs", f"demo-{datetime.datetime.now():%Y%m%d-%H%M%S}")
+    scenario = scenario_of(spec)
+    unseen = settings | scenario(**settings).split_settings()[1]
+    contenders, _ = options.find_contenders(_RIVALS[scenario.family], spec, unseen)
+    with progress_bars() as show:
+        agents = _train(spec, settings, minutes, out, seed, functools.partial(show, "training"))
+        contenders[1:1] = agents
+        progress = functools.partial(show, "evaluating")
+        results = evaluate(
+            spec, contenders, _EPISODES, seed, unseen, reference=True, progress=progress
+        )
+        speeds = time_interfaces(spec, settings, [], None, 0.3, functools.partial(show, "timing"))
+        extras: dict[str, Any] = {"Learning curve": out / "curve.png"} if agents else {}
+        extras["The simulator's speed"] = speed_table(speeds)
+        out.mkdir(parents=True, exist_ok=True)
+        write_report(out / "report.html", spec, contenders, [results], [{}], show, extras)
+    if as_json:
+        print_json(results.to_json() | {"speed": speeds, "report": out / "report.html"})
+        return
+    print_table(title(results), *cost_table(results))
+    print_table("The simulator's speed", *speed_table(speeds))
+    click.echo(f"The animation and plots are in {out / 'report.html'}")
+    if agents:
+        folder = shlex.quote(str(out))
+        click.echo(f"Next: coreset-gym render {spec.name} --policy {folder} --out agent.gif")
+
+
+def _train(
+    spec: EnvSpec,
+    settings: dict[str, Any],
+    minutes: float,
+    out: Path,
+    seed: int,
+    progress: Callable[[float], None],
+) -> list[Contender]:
+    try:
+        from coreset_train import train
+        from coreset_train.agents import load_agent
+    except ModuleNotFoundError as error:
+        remark(f"The demo goes on without an agent. {error}")
+        return []
+    progress(0)
+    command = options.command_line()
+    train(
+        spec, out, minutes=minutes, seed=seed, settings=settings, command=command, progress=progress
+    )
+    return [Contender("your agent", load_agent(out).policy)]

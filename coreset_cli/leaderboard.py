@@ -1,0 +1,115 @@
+"""coreset-gym leaderboard."""
+
+import functools
+import importlib.util
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+import joblib
+
+from coreset_baselines import evaluate
+from coreset_baselines.catalogue import BASELINES
+from coreset_baselines.evaluation.contenders import scenario_of
+from coreset_baselines.evaluation.results import Evaluation
+from coreset_cli import options
+from coreset_cli.bench import stands_alone
+from coreset_cli.output import print_json, progress_bars, remark, writable
+from coreset_cli.tables import cell, duration, overlap_note
+from coreset_gym.registry import SCENARIOS, find_spec
+
+_SLOW = {"Crowd": 8, "Dispatch": 16}  # these play that many times fewer episodes
+
+
+@click.command()
+@click.argument("names", metavar="[ENV]...", nargs=-1)
+@click.option("--out", type=options.FILE, help="A Markdown file; by default, standard output.")
+@click.option("--episodes", type=click.IntRange(2), default=64, show_default=True)
+@click.option("--trace", type=click.Path(exists=True, dir_okay=False), help="Adds Trace on a file.")
+@options.seed_option
+@options.workers_option
+@options.json_option
+def leaderboard(
+    names: Sequence[str],
+    out: Path | None,
+    episodes: int,
+    trace: str | None,
+    seed: int,
+    workers: int | None,
+    as_json: bool,
+) -> None:
+    """Rank every baseline on every scenario, or on those named."""
+    boards: dict[str, tuple[str, dict[str, Any]]] = {}
+    for name in names or [name for name in SCENARIOS if stands_alone(find_spec(name))]:
+        boards[name] = find_spec(name).name, {}
+        if name == "Depots":
+            boards["Depots, connected"] = name, {"objective": "connected"}
+    if trace:
+        boards[f"Trace, {Path(trace).stem}"] = "Trace", {"trace": trace}
+    if out:
+        writable(out)
+    with progress_bars() as show:
+        ranked = {
+            heading: _play(*board, episodes, seed, workers, functools.partial(show, heading))
+            for heading, board in boards.items()
+        }
+    command = f"coreset-gym leaderboard --episodes {episodes} --seed {seed}"
+    page = _page(ranked, f"{command} --trace {Path(trace).name}" if trace else command)
+    if out:
+        out.write_text(page, encoding="utf-8")
+        remark(f"Wrote {out}")
+    if as_json:
+        print_json({heading: evaluation.to_json() for heading, evaluation in ranked.items()})
+    elif not out:
+        click.echo(page)
+
+
+def _play(
+    name: str,
+    settings: dict[str, Any],
+    episodes: int,
+    seed: int,
+    workers: int | None,
+    progress: Callable[[float], None],
+) -> Evaluation:
+    spec = find_spec(name)
+    policies = list(BASELINES[scenario_of(spec).family])
+    policies += ["pretrained"] if importlib.util.find_spec("stable_baselines3") else []
+    contenders, _ = options.find_contenders(policies, spec, settings)
+    count = max(episodes // _SLOW.get(name, 1), 2)
+    workers = workers or joblib.cpu_count()
+    return evaluate(
+        spec, contenders, count, seed, settings, workers=workers, reference=True, progress=progress
+    )
+
+
+def _page(ranked: dict[str, Evaluation], command: str) -> str:
+    lines = [
+        "# Leaderboard",
+        "",
+        f"`{command}` wrote this page. All policies of a table play the same episodes, and a lower "
+        "cost is better. Brackets are 95% intervals. A decision is one action for one world.",
+    ]
+    for heading, evaluation in ranked.items():
+        played = [result for result in evaluation if not result.error]
+        played.sort(key=lambda result: result.metrics["cost"].mean)
+        lines += [
+            "",
+            f"## {heading}",
+            "",
+            f"{evaluation.episodes} episodes. {overlap_note(evaluation)}".strip(),
+        ]
+        lines += ["", "| policy | cost | time per decision |", "|---|--:|--:|"]
+        if reference := evaluation.reference:
+            lines.append(f"| *{reference.policy}* | *{cell(reference.metrics['cost'])}* | |")
+        for result in played:
+            seconds = duration(result.seconds_per_decision or 0)
+            lines.append(f"| `{result.policy}` | {cell(result.metrics['cost'])} | {seconds} |")
+        for result in evaluation:
+            if result.error:
+                lines += [
+                    "",
+                    f"`{result.policy}` does not run here. {result.error.partition(': ')[2]}",
+                ]
+    return "\n".join(lines) + "\n"

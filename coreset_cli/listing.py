@@ -1,0 +1,84 @@
+"""coreset-gym list."""
+
+from typing import Any
+
+import click
+from gymnasium.envs.registration import EnvSpec
+
+from coreset_baselines.catalogue import BASELINES, find_baseline
+from coreset_baselines.evaluation.contenders import scenario_of
+from coreset_cli.options import env_argument, json_option
+from coreset_cli.output import print_json, print_table
+from coreset_gym.core.settings import Settings
+from coreset_gym.registry import SCENARIOS, find_spec
+
+
+@click.command("list")
+@env_argument(required=False)
+@json_option
+def list_command(spec: EnvSpec | None, as_json: bool) -> None:
+    """Show the scenarios, settings and policies, or those of one scenario in full."""
+    scenarios = [_scenario(each) for each in ([spec] if spec else map(find_spec, SCENARIOS))]
+    families = {each["family"]: each for each in scenarios}
+    policies = [_policy(name, family) for family in families for name in BASELINES[family]]
+    if as_json:
+        print_json({"scenarios": scenarios, "policies": policies})
+        return
+    rows = [(each["name"], each["family"], each["about"]) for each in scenarios]
+    print_table("Scenarios", ["name", "family", "about"], rows)
+    for family, first in families.items():
+        if spec:
+            rows = [(key, *field.values()) for key, field in first["settings"].items()]
+            print_table(f"Settings of {spec.name}", ["name", "default", "about"], rows)
+        else:
+            own = (each["settings"] for each in scenarios if each["family"] == family)
+            names = ", ".join(dict.fromkeys(key for settings in own for key in settings))
+            print_table(f"Settings for {family}", ["`list ENV` explains them"], [[names]])
+        table = [
+            (each["name"], each["sees"], _defaults(each["options"]), each["about"])
+            for each in policies
+            if each["family"] == family
+        ]
+        table.append(("pretrained", "observation", "", "The agent that ships with coreset-gym."))
+        print_table(f"Policies for {family}", ["name", "sees", "options", "about"], table)
+
+
+def _scenario(spec: EnvSpec) -> dict[str, Any]:
+    scenario = scenario_of(spec)
+    return {
+        "name": spec.name,
+        "id": spec.id,
+        "family": scenario.family,
+        "about": _summary(scenario),
+        "settings": _fields(scenario),
+    }
+
+
+def _policy(name: str, family: str) -> dict[str, Any]:
+    baseline = find_baseline(name, family)
+    return {
+        "name": name,
+        "family": family,
+        "about": _summary(baseline),
+        "sees": baseline.sees,
+        "needs": dict(baseline.needs),
+        "options": _fields(baseline.Options),
+    }
+
+
+def _summary(cls: type) -> str:
+    return (cls.__doc__ or "").partition("\n")[0]
+
+
+def _fields(settings: type[Settings]) -> dict[str, dict[str, Any]]:
+    return {
+        name: {
+            "default": "(required)" if field.is_required() else field.default,
+            "about": field.description,
+        }
+        for name, field in settings.model_fields.items()
+    }
+
+
+def _defaults(fields: dict[str, dict[str, Any]]) -> str:
+    return " ".join(f"{name}={field['default']}" for name, field in fields.items())

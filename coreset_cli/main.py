@@ -1,0 +1,51 @@
+"""The entry point. Commands load on use, and a user's mistake ends in one line."""
+
+import pkgutil
+import sys
+import warnings
+from typing import Any
+
+import click
+
+COMMANDS = {
+    "list": "coreset_cli.listing:list_command",
+    "demo": "coreset_cli.demo:demo",
+    "evaluate": "coreset_cli.evaluation:evaluate",
+    "train": "coreset_cli.training:train",
+    "render": "coreset_cli.animation:render",
+    "bench": "coreset_cli.bench:bench",
+    "inspect": "coreset_cli.inspection:inspect",
+    "leaderboard": "coreset_cli.leaderboard:leaderboard",
+    "reproduce": "coreset_cli.reproduction:reproduce",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, context: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, context: click.Context, name: str) -> click.Command | None:
+        return pkgutil.resolve_name(COMMANDS[name]) if name in COMMANDS else None
+
+    def invoke(self, context: click.Context) -> Any:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            try:
+                return super().invoke(context)
+            except BrokenPipeError:
+                raise
+            except (ValueError, OSError, ModuleNotFoundError, MemoryError) as error:
+                raise click.ClickException(str(error) or type(error).__name__) from error
+
+
+def _show_warning(message: Any, *_: Any, **__: Any) -> None:
+    print(f"Warning: {message}", file=sys.stderr)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="coreset-gym")
+def main() -> None:
+    """Environments for robot teams that cover moving clients or serve streams of tasks.
+
+    ENV is a name such as Depots, or MODULE:ID for a scenario of your own.
+    """

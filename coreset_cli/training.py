@@ -1,0 +1,103 @@
+"""coreset-gym train."""
+
+import functools
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+import joblib
+import numpy as np
+from gymnasium.envs.registration import EnvSpec
+
+from coreset_baselines import Contender, evaluate
+from coreset_baselines.evaluation.contenders import parse_assignment, scenario_of
+from coreset_baselines.evaluation.results import Evaluation
+from coreset_baselines.evaluation.statistics import estimate
+from coreset_cli import options
+from coreset_cli.output import print_json, progress_bars, remark
+from coreset_cli.tables import cell, print_evaluation
+
+
+@click.command()
+@options.env_argument()
+@click.option("--out", type=options.FOLDER, required=True, help="A new folder for the run.")
+@click.option("--minutes", type=float, help="How long to train. The default is 2.")
+@click.option("--steps", type=int, help="How many world-steps to train for. Such a run repeats.")
+@click.option("--seed", type=click.IntRange(0), help="The default is 0.")
+@click.option("--seeds", type=click.IntRange(1, 1000), help="Train this many, and summarise them.")
+@options.settings_option
+@click.option("--algorithm", type=click.Choice(["ppo", "a2c", "sac"], case_sensitive=False))
+@click.option("--team", is_flag=True, help="Each robot acts on its own view.")
+@click.option("--recipe", "changes", multiple=True, metavar="KEY=VALUE", help="Change the recipe.")
+@click.option("--resume", is_flag=True, help="Finish the run, or add --minutes or --steps to it.")
+@click.option("--device", default="cpu", show_default=True, help="A torch device.")
+@click.option(
+    "--episodes", type=click.IntRange(1), default=64, show_default=True, help="Of the final test."
+)
+@options.workers_option
+@options.json_option
+def train(
+    spec: EnvSpec,
+    out: Path,
+    seed: int | None,
+    seeds: int | None,
+    algorithm: str | None,
+    team: bool,
+    changes: Sequence[str],
+    episodes: int,
+    workers: int | None,
+    as_json: bool,
+    **arguments: Any,
+) -> None:
+    """Train an agent, then test it beside baselines on episodes that it has not seen."""
+    import coreset_train
+    from coreset_train import runs
+
+    flags = {key: value for key, value in {"algorithm": algorithm, "team": team}.items() if value}
+    arguments["recipe"] = dict(map(parse_assignment, changes)) | flags
+    run = functools.partial(coreset_train.train, spec, command=options.command_line(), **arguments)
+    numbers = range(seed or 0, (seed or 0) + (seeds or 1))
+    folders = [out / f"seed-{number}" for number in numbers] if seeds else [out]
+    try:
+        with progress_bars() as show:
+            if not seeds:
+                run(out, seed=seed, progress=functools.partial(show, "training"))
+            else:
+                if not arguments["resume"]:
+                    runs.require_unused(out)
+                jobs = [
+                    joblib.delayed(run)(folder, seed=number, resume=(folder / runs.PLAN).exists())
+                    for number, folder in zip(numbers, folders, strict=True)
+                ]
+                show("training", 0)
+                for done, _ in enumerate(joblib.Parallel(workers, return_as="generator")(jobs), 1):
+                    show("training", done / seeds)
+            test = _test(spec, folders, episodes, functools.partial(show, "testing"))
+    except KeyboardInterrupt:
+        remark(f"Stopped. To go on, add --resume to the same command. The run is in {out}.")
+        raise click.exceptions.Exit(130) from None
+
+    over_seeds = estimate(np.array([test[str(each)].metrics["cost"].mean for each in folders]))
+    summary = test.to_json() | {"cost_over_seeds": over_seeds._asdict()}
+    (out / "summary.json").write_text(json.dumps(runs.as_json(summary), indent=2), encoding="utf-8")
+    if as_json:
+        print_json(summary)
+        return
+    print_evaluation(test)
+    if seeds:
+        click.echo(f"Cost over {seeds} training seeds: {cell(over_seeds)}")
+    remark(f"The best weights and the learning curve are in {out}. Try --policy {folders[0]}")
+
+
+def _test(spec: EnvSpec, folders: Sequence[Path], episodes: int, progress: Any) -> Evaluation:
+    from coreset_train.agents import load_agent
+    from coreset_train.runs import read_plan
+
+    plan = read_plan(folders[0])
+    settings = plan["settings"] | scenario_of(spec)(**plan["settings"]).split_settings()[1]
+    agents = [Contender(str(folder), load_agent(folder).policy) for folder in folders]
+    return evaluate(
+        spec, plan["recipe"]["rivals"] + agents, episodes, 0, settings, progress=progress
+    )

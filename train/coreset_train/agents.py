@@ -1,0 +1,143 @@
+"""Trained policies: weights in safetensors beside a card in JSON, and never a pickle."""
+
+import dataclasses
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.torch
+import torch
+from safetensors import SafetensorError
+
+from coreset_baselines.baseline import Baseline
+from coreset_baselines.policy import Policy, worlds_of
+from coreset_gym.core.settings import Scenario
+from coreset_train.networks import NETWORKS
+from coreset_train.networks.parts import FAR
+from coreset_train.policies import SAC_GAIN
+
+FORMAT_VERSION = 1
+CARD, WEIGHTS = "policy.json", "policy.safetensors"
+PRETRAINED = Path(__file__).parent / "pretrained"
+_STAND_INS = {"coverage": "Depots", "allocation": "Tasks"}  # for scenarios without own weights
+_MAX_PAIRS = 2_000_000  # of rows in one pass through a network, which bounds its memory
+
+
+@dataclasses.dataclass(frozen=True)
+class Agent:
+    network: Any
+    card: Mapping[str, Any]  # family, network, algorithm, team, view_settings, and its history
+
+    @property
+    def view_settings(self) -> Mapping[str, Any]:
+        """How the world was shown in training, where that was not the scenario's default."""
+        return self.card["view_settings"]
+
+    def held_out(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """Settings that keep an evaluation off the frames that these weights were trained on."""
+        recording = self.card["recording"]
+        same = recording is not None and recording == digest_of_recording(settings)
+        return self.card["held_out"] if same else {}
+
+    def policy(self, env: Any) -> Policy:
+        worlds = worlds_of(env)
+        self.require_family(worlds.family)
+        return Policy(_Greedy(worlds, self, 0), env)
+
+    def require_family(self, family: str) -> None:
+        if family != self.card["family"]:
+            raise ValueError(
+                f"These weights were trained for {self.card['family']} on {self.card['env']}, "
+                f"and do not fit a scenario of {family}."
+            )
+
+    def save(self, folder: Path) -> None:
+        weights = {name: tensor.cpu() for name, tensor in self.network.state_dict().items()}
+        card = {"version": FORMAT_VERSION, **self.card}
+        replace_file(folder / WEIGHTS, safetensors.torch.save(weights))
+        replace_file(folder / CARD, (json.dumps(card, indent=2) + "\n").encode())
+
+
+def load_policy(source: str | os.PathLike[str], env: Any) -> Policy:
+    """`"pretrained"`, or a folder that `train` wrote, as a callable from observations to actions."""
+    return find_agent(source, type(worlds_of(env).config)).policy(env)
+
+
+def find_agent(source: str | os.PathLike[str], scenario: type[Scenario]) -> Agent:
+    if source == "pretrained":
+        names = [parent.__name__ for parent in scenario.__mro__] + [_STAND_INS[scenario.family]]
+        source = next(PRETRAINED / name for name in names if (PRETRAINED / name).is_dir())
+    agent = load_agent(Path(source))
+    agent.require_family(scenario.family)
+    return agent
+
+
+def load_agent(folder: Path) -> Agent:
+    if not (folder / CARD).is_file():
+        runs = sorted(str(card.parent) for card in folder.glob(f"*/{CARD}"))
+        hint = f" Name one of {', '.join(runs)}." if runs else ""
+        raise FileNotFoundError(f"{folder} holds no trained policy: {CARD} is not there.{hint}")
+    try:
+        card = json.loads((folder / CARD).read_bytes())
+        if card["version"] > FORMAT_VERSION:
+            raise ValueError(f"its format, version {card['version']}, needs a newer coreset-gym")
+        network = NETWORKS[card["family"]](**card["network"])
+        network.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS))
+    except (KeyError, TypeError, ValueError, RuntimeError, SafetensorError) as error:
+        reason = " ".join(f"{type(error).__name__}: {error}".split())
+        raise ValueError(f"The policy in {folder} cannot be loaded. {reason:.300}") from None
+    return Agent(network.eval(), card)
+
+
+def digest_of_recording(settings: Mapping[str, Any]) -> str | None:
+    """What tells a trace file from every other, wherever it lies."""
+    path = settings.get("trace")
+    if not isinstance(path, str | os.PathLike) or not Path(path).is_file():
+        return None
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Write so that a kill at any moment leaves the old file or the new one."""
+    draft = path.with_name(f".{path.name}.draft")
+    draft.write_bytes(content)
+    draft.replace(path)
+
+
+class _Greedy(Baseline):
+    """An agent's most likely action."""
+
+    options: Agent
+
+    def act(self, observations: np.ndarray) -> np.ndarray:
+        worlds = self.worlds
+        if self.options.card["team"] and not worlds.takes_turns:
+            views = worlds.robot_observations(observations).reshape(-1, worlds.layout.size)
+            return self.act_together(views).reshape(len(observations), -1)
+        return self._decide(observations)
+
+    def act_together(self, views: np.ndarray) -> np.ndarray:
+        actions = self._decide(views)
+        if self.worlds.takes_turns:
+            return actions
+        return actions[:, : actions.shape[1] // self.worlds.n_robots]
+
+    @torch.inference_mode()
+    def _decide(self, observations: np.ndarray) -> np.ndarray:
+        network, layout = self.options.network, self.worlds.layout
+        batch = torch.tensor(observations, device=next(network.parameters()).device)
+        views = layout.split(batch)
+        n_robots, n_slots = views.robots.shape[1], views.slots.shape[1]
+        pairs = (n_robots + n_slots) * (n_slots if self.worlds.takes_turns else n_robots)
+        chunks = batch.split(max(_MAX_PAIRS // pairs, 1))
+        outputs = torch.cat([network(chunk, layout)[0] for chunk in chunks])
+        if self.worlds.takes_turns:
+            return (outputs + FAR**2 * (views.mask - 1)).argmax(1).cpu().numpy()
+        if self.options.card["algorithm"] == "sac":
+            outputs = (SAC_GAIN * outputs).tanh()
+        return outputs.clamp(-1, 1).cpu().numpy()

@@ -1,0 +1,127 @@
+"""One round of learning at a time: cloning a teacher first, then reinforcement."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium.envs.registration import EnvSpec
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import A2C, PPO, SAC
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.vec_env import VecEnvWrapper
+
+from coreset_baselines.evaluation.contenders import as_contender, scenario_of
+from coreset_gym.core.worlds import KEEP, STEP
+from coreset_train.policies import MaskableSetPolicy, SetPolicy, SetSacPolicy, acting_network
+from coreset_train.recipes import Recipe
+from coreset_train.vec_env import NativeVecEnv, make_vec_env
+
+_CLONING_EPOCHS = 3
+_CLONING_BATCH = 128
+_MAX_STAGGER = 256
+
+
+class _Classroom(VecEnvWrapper):
+    """Scales rewards, and while there is a teacher, notes what it would have done."""
+
+    venv: NativeVecEnv
+
+    def __init__(self, venv: NativeVecEnv, reward_scale: float, seed: int) -> None:
+        super().__init__(venv)
+        self.reward_scale = reward_scale
+        self.teacher: Any = None
+        self.lessons: list[np.ndarray] = []
+        self._rng = np.random.default_rng(seed)
+
+    def reset(self) -> np.ndarray:
+        """Start each world at another point of its episode, so that every rollout is a mix."""
+        self.venv.reset()
+        worlds = self.venv.worlds
+        horizon = getattr(worlds.config, "horizon", 1)
+        delays = self._rng.integers(min(horizon, _MAX_STAGGER), size=worlds.n_worlds)
+        for step in range(delays.max()):
+            worlds.advance(np.where(step < delays, STEP, KEEP).astype(np.int8), worlds.idle_actions)
+        return self.venv.batch.observe().reshape(self.num_envs, -1)
+
+    def step_async(self, actions: np.ndarray) -> None:
+        if self.teacher is not None:
+            self.lessons.append(self.teacher(self.venv.worlds.observe()).reshape(actions.shape))
+        super().step_async(actions)
+
+    def step_wait(self) -> Any:
+        observations, rewards, dones, infos = self.venv.step_wait()
+        return observations, rewards * self.reward_scale, dones, infos
+
+
+class Learner:
+    def __init__(
+        self, spec: EnvSpec, settings: Mapping[str, Any], recipe: Recipe, seed: int, device: str
+    ) -> None:
+        # Freeing one large block teaches glibc to reuse memory for tensors, and not map it anew.
+        np.empty(31 << 20, np.uint8)
+        self.recipe = recipe
+        venv = make_vec_env(spec, recipe.n_envs, team=recipe.team, **settings)
+        self.classroom = _Classroom(venv, recipe.reward_scale, seed)
+        self.model = _new_model(self.classroom, recipe, seed % (2**31 - 1), device)
+        self.model.set_logger(Logger(None, []))
+        venv.seed(seed)
+        self.network = acting_network(self.model.policy)
+        self._reinforce = self.model.train
+        self.cloning = 0.0  # the share of the budget
+        if recipe.teacher and recipe.cloning and recipe.algorithm != "sac":
+            teacher = as_contender(recipe.teacher, scenario_of(spec))
+            self.cloning, self._teacher = recipe.cloning, teacher.policy(venv, seed)
+            self._teacher(venv.worlds.reset())  # compiles it before any clock starts
+
+    def learn(self, progress: float, cloned: bool) -> int:
+        """Play one rollout and learn from it, at a share of the budget. Returns the world-steps."""
+        recipe, model = self.recipe, self.model
+        if cloned and self.cloning < 1:
+            rate = recipe.learning_rate * min((1 - progress) / (1 - self.cloning), 1)
+            self.classroom.teacher, model.train = None, self._reinforce
+        else:
+            rate = recipe.cloning_rate * (1 - 0.95 * progress / self.cloning)
+            self.classroom.teacher, model.train = self._teacher, lambda: self._clone(rate)
+        model.lr_schedule = lambda _: rate
+        model.learn(recipe.n_steps * model.n_envs, log_interval=None, reset_num_timesteps=False)
+        return recipe.n_steps * recipe.n_envs
+
+    def _clone(self, rate: float) -> None:
+        """Fit the teacher's actions in the states that the student reached, and its values."""
+        policy, buffer = self.model.policy, self.model.rollout_buffer
+        observations, lessons, returns = (
+            torch.as_tensor(np.asarray(each), device=policy.device).flatten(0, 1)
+            for each in (buffer.observations, self.classroom.lessons, buffer.returns)
+        )
+        self.classroom.lessons.clear()
+        for group in policy.optimizer.param_groups:
+            group["lr"] = rate
+        for _ in range(_CLONING_EPOCHS):
+            for rows in torch.randperm(len(returns)).split(_CLONING_BATCH):
+                actions, values = policy.mlp_extractor(observations[rows])
+                error = (actions - lessons[rows]).square().mean()
+                policy.optimizer.zero_grad()
+                (error + 0.2 * (values[:, 0] - returns[rows]).square().mean()).backward()
+                torch.nn.utils.clip_grad_norm_(policy.parameters(), 1.0, foreach=True)
+                policy.optimizer.step()
+
+
+def _new_model(env: _Classroom, recipe: Recipe, seed: int, device: str) -> Any:
+    looks: dict[str, Any] = {"layout": env.venv.layout}
+    common: dict[str, Any] = {"gamma": recipe.gamma, "seed": seed, "device": device}
+    if recipe.algorithm == "sac":
+        size = max(env.num_envs, 50_000_000 // env.venv.layout.size)
+        return SAC(
+            SetSacPolicy, env, buffer_size=size, ent_coef=1e-3, policy_kwargs=looks, **common
+        )
+    common |= recipe.model_dump(include={"n_steps", "gae_lambda", "ent_coef"})
+    batches: dict[str, Any] = recipe.model_dump(include={"batch_size", "n_epochs"})
+    if env.venv.worlds.takes_turns:
+        return MaskablePPO(MaskableSetPolicy, env, policy_kwargs=looks, **common, **batches)
+    looks["log_std_init"] = math.log(recipe.noise)
+    if recipe.algorithm == "a2c":
+        common |= {"use_rms_prop": False, "normalize_advantage": True}
+        return A2C(SetPolicy, env, policy_kwargs=looks, **common)
+    return PPO(SetPolicy, env, policy_kwargs=looks, **common, **batches)

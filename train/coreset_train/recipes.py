@@ -1,0 +1,54 @@
+"""How each scenario is trained."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from coreset_gym.core.settings import Scenario, Settings
+
+
+class Recipe(Settings):
+    algorithm: Literal["ppo", "a2c", "sac"] = Field("ppo", description="ppo, a2c or sac")
+    team: bool = Field(False, description="each robot acts on its own view")
+    teacher: str | None = Field(None, description="a baseline to clone before reinforcement")
+    cloning: float = Field(0, ge=0, le=1, description="the share of the budget spent on that")
+    cloning_rate: float = Field(4e-3, gt=0, description="the learning rate while cloning")
+    learning_rate: float = Field(1e-3, gt=0, description="at the start; it falls to 0")
+    n_envs: int = Field(128, ge=1, description="worlds played at once")
+    n_steps: int = Field(32, ge=2, description="steps of each between updates")
+    batch_size: int = Field(256, ge=2, description="steps in one gradient")
+    n_epochs: int = Field(2, ge=1, description="passes over each rollout")
+    gamma: float = Field(0.95, gt=0, le=1, description="the discount")
+    gae_lambda: float = Field(0.8, ge=0, le=1, description="the decay of advantages")
+    ent_coef: float = Field(0, ge=0, description="the bonus for entropy")
+    noise: float = Field(0.4, gt=0, description="the first deviation of continuous actions")
+    max_clients: int = Field(2_000, ge=1, description="simulated clients to train on, at most")
+    reward_scale: float = Field(0.5, gt=0, description="brings returns to about 1")
+    validation_episodes: int = Field(32, ge=1, description="played to pick the best weights")
+    rivals: tuple[str, ...] = Field((), description="baselines drawn beside the learning curve")
+
+
+_FAMILIES: dict[str, dict[str, Any]] = {
+    "coverage": {"teacher": "lookahead", "cloning": 0.3, "rivals": ("relaxation", "kcenter")},
+    "allocation": {
+        "gamma": 1.0,
+        "reward_scale": 2,
+        "gae_lambda": 0.9,
+        "rivals": ("nearest", "kmeans"),
+    },
+}
+_SCENARIOS: dict[str, dict[str, Any]] = {}
+
+
+def recipe_for(scenario: type[Scenario], **changes: Any) -> Recipe:
+    """The recipe of a scenario or of its nearest parent, with some entries changed."""
+    names = [parent.__name__ for parent in scenario.__mro__]
+    own = next((_SCENARIOS[name] for name in names if name in _SCENARIOS), {})
+    recipe = Recipe(**(_FAMILIES[scenario.family] | own | changes))
+    if scenario.family == "allocation" and recipe.algorithm != "ppo":
+        raise ValueError(f"Allocation needs masks, which ppo has and {recipe.algorithm} has not.")
+    if scenario.family == "allocation" and recipe.teacher:
+        raise ValueError("Only coverage policies can clone a teacher.")
+    if recipe.team and recipe.algorithm == "sac":
+        raise ValueError("sac trains the central policy only: use ppo or a2c for a team.")
+    return recipe

@@ -1,0 +1,102 @@
+"""The folder of a training run: its plan, its checkpoint and its learning curve."""
+
+import dataclasses
+import io
+import json
+import pickle
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from matplotlib.figure import Figure
+
+from coreset_train.agents import replace_file
+
+FORMAT_VERSION = 1
+PLAN, CHECKPOINT = "run.json", "checkpoint.pt"
+
+
+@dataclasses.dataclass
+class Progress:
+    """How far a run has come. Its budget is in `unit`, which is "steps" or "seconds"."""
+
+    unit: str
+    budget: float
+    steps: int = 0
+    seconds: float = 0.0
+    cloned: bool = False
+    best_cost: float | None = None
+    rivals: dict[str, float] = dataclasses.field(default_factory=dict)  # their validation costs
+    curve: list[dict[str, float]] = dataclasses.field(default_factory=list)
+
+    @property
+    def share(self) -> float:
+        return min(getattr(self, self.unit) / self.budget, 1.0)
+
+
+def require_unused(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise FileExistsError(
+            f"{folder} is not empty, and a run is never overwritten. "
+            "Choose another folder, or go on with --resume."
+        )
+
+
+def as_json(value: Any) -> Any:
+    """What JSON makes of some settings. An object that it cannot hold becomes its description."""
+    plain = np.ndarray | np.generic
+    return json.loads(
+        json.dumps(value, default=lambda v: v.tolist() if isinstance(v, plain) else str(v))
+    )
+
+
+def write_plan(folder: Path, plan: dict[str, Any]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / PLAN).open("x", encoding="utf-8") as file:
+        json.dump({"version": FORMAT_VERSION, **as_json(plan)}, file, indent=2)
+
+
+def read_plan(folder: Path) -> dict[str, Any]:
+    if not (folder / PLAN).is_file():
+        raise FileNotFoundError(f"{folder} holds no run to resume: {PLAN} is not there.")
+    try:
+        plan = json.loads((folder / PLAN).read_bytes())
+    except ValueError as error:
+        raise ValueError(f"{folder / PLAN} is damaged: {error}") from None
+    if plan.pop("version") > FORMAT_VERSION:
+        raise ValueError(f"The run in {folder} needs a newer coreset-gym.")
+    return plan
+
+
+def save_checkpoint(folder: Path, parameters: dict[str, Any], progress: Progress) -> None:
+    content = io.BytesIO()
+    torch.save({"parameters": parameters, "progress": dataclasses.asdict(progress)}, content)
+    replace_file(folder / CHECKPOINT, content.getvalue())
+
+
+def load_checkpoint(folder: Path) -> tuple[dict[str, Any], Progress]:
+    try:
+        saved = torch.load(folder / CHECKPOINT, map_location="cpu", weights_only=True)
+    except (RuntimeError, EOFError, pickle.UnpicklingError) as error:
+        raise ValueError(f"{folder / CHECKPOINT} is damaged: {error!s:.200}") from None
+    return saved["parameters"], Progress(**saved["progress"])
+
+
+def draw_curve(folder: Path, title: str, progress: Progress) -> None:
+    """Write curve.csv and curve.png."""
+    columns = {key: [point[key] for point in progress.curve] for key in progress.curve[0]}
+    lines = [columns, *(point.values() for point in progress.curve)]
+    text = "".join(",".join(map(str, line)) + "\n" for line in lines)
+    replace_file(folder / "curve.csv", text.encode())
+
+    figure = Figure((6.4, 3.8), layout="constrained")
+    axes = figure.subplots()
+    axes.plot(np.divide(columns["seconds"], 60), columns["cost"], "o-", label="agent")
+    for index, (name, cost) in enumerate(progress.rivals.items(), 1):
+        axes.axhline(cost, color=f"C{index}", linestyle="--", label=name)
+    axes.set(title=title, xlabel="minutes of training", ylabel="cost on the validation episodes")
+    axes.set_xlim(left=0)
+    axes.legend(frameon=False)
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(folder / "curve.png", dpi=120)
