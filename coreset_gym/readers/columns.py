@@ -1,22 +1,25 @@
 """Which column plays which role: by its usual names, or as `columns=` says."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 
 from coreset_gym.core.settings import suggest
 from coreset_gym.readers.tables import Table
 
 Columns = Mapping[str, str | int] | Sequence[str] | str | None
+Found = dict[str, list[list[int]]]
+"""For each role that some column may play: those columns, in groups, the best first."""
 Names = Mapping[str, Sequence[str]]
 """For each role, patterns of its usual names in lower case without punctuation, the best first."""
 
-_UNITS = "mm|cm|km|m|ft|px|ms|us|ns|s|secs?|seconds|mins?|minutes|h|hours|deg|degrees|utc"
+_UNITS = "mm|cm|km|m|ft|px|ms|us|ns|s|secs?|seconds|mins?|minutes|h|hours|days|deg|degrees|utc"
 _UNIT = re.compile(rf"\s*[(\[](?:in )?(.*)[)\]]$|(?:[\s_]in)?[\s_/]+({_UNITS})$")
 
 
 def split_unit(name: str) -> tuple[str, str | None]:
     """`Pos X [cm]` gives `posx` and `cm`."""
-    name = name.strip().lower()
+    name = unicodedata.normalize("NFKC", name).strip().lower()
     unit = _UNIT.search(name)
     bare = name[: unit.start()] if unit else name
     return re.sub(r"[\W_]", "", bare), unit and (unit[1] or unit[2])
@@ -41,8 +44,7 @@ class Roles:
         chosen = {str(each).lower() for each in (*self._given.values(), *self._listed)}
         return (name[:1].isalpha() and name.lower() in chosen) or self.role_of(name) is not None
 
-    def candidates(self, table: Table) -> dict[str, list[list[int]]]:
-        """For each role that some column may play: those columns, in groups, the best first."""
+    def candidates(self, table: Table) -> Found:
         given = self.given(table)
         found = {role: [[column]] for role, column in given.items()}
         free = [each for each in enumerate(table.header or ()) if each[0] not in given.values()]
@@ -98,7 +100,7 @@ def _locate(table: Table, column: str | int) -> int:
     raise ValueError(f"it has no column {column!r}. {suggest(column, header)}")
 
 
-def pick(table: Table, found: Mapping[str, list[list[int]]], role: str, meaning: str) -> int:
+def pick(table: Table, found: Found, role: str, meaning: str) -> int:
     """The one best column for a role, which goes into the report."""
     if role not in found:
         have = f"Its columns are {table.header}" if table.header else "It has no header"

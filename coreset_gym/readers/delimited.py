@@ -90,7 +90,8 @@ def _read_rest(file: TextIO) -> Iterator[str]:
 
 
 def _find_delimiter(database: duckdb.DuckDBPyConnection, lines: list[str], at: Path) -> str | None:
-    """None stands for runs of white space. DuckDB sees neither titles nor decimal commas."""
+    """None stands for runs of white space. DuckDB sees no titles, quotes or decimal commas."""
+    lines = re.sub(r'"[^"]*"', "text", "".join(lines)).splitlines(keepends=True)
     sample = (_DECIMAL_COMMA.sub(r"\1.", line) for line in lines[len(lines) // 3 :])
     at.write_text("".join(sample), encoding="utf-8")
     query = "SELECT Delimiter, len(Columns) FROM sniff_csv(?, ignore_errors=true, header=false)"

@@ -56,7 +56,7 @@ def resample(recording: Recording, time_step: float | None, max_gap: float | Non
     frame, ticks = pd.factorize(tick, sort=True)
     if len(ticks) < 2:
         raise ValueError(
-            f"time_step={step:g} leaves under two frames of {recording.report.source}."
+            f"time_step={step:g} is too long: {recording.report.source} has no two frames on it."
         )
     visit = np.concatenate([[0], np.cumsum(~joined)])[sample]
     stays = np.diff(visit) == 0
@@ -95,7 +95,7 @@ def _own_intervals(client: np.ndarray, intervals: np.ndarray) -> np.ndarray:
 def _ticks(
     time: np.ndarray, joined: np.ndarray, source: str
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each whole step within a visit: the sample before it, its number, and how far past it lies."""
+    """For each whole step in a visit: the last sample, the step, and the share of the interval."""
     nearest = time.round()
     time = np.where(abs(time - nearest) <= _ON_TIME, nearest, time)
     first = np.ceil(time)

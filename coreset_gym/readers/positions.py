@@ -6,9 +6,16 @@ from typing import NamedTuple
 import numpy as np
 import pyproj
 
-from coreset_gym.readers.columns import pick, unit_of
+from coreset_gym.readers.columns import Found, pick, unit_of
 from coreset_gym.readers.tables import Table
 
+_PLACE = "(pos|pose|position|location|loc|coord|center|centre|world|map|utm|vehicle|gps)"
+NAMES = {
+    "x": ("x", f"{_PLACE}x|x{_PLACE}|px|easting|east"),
+    "y": ("y", f"{_PLACE}y|y{_PLACE}|py|northing|north"),
+    "lon": (f"{_PLACE}?(lon|lng|long|longitude)",),
+    "lat": (f"{_PLACE}?(lat|latitude)",),
+}
 _TRUE_RANGE = 900e3  # metres from the centre within which the map's scale is true to 0.5%
 _MEANINGS = {"x": "x or the longitude", "y": "y", "lon": "the longitude", "lat": "the latitude"}
 
@@ -38,30 +45,28 @@ def own_coordinates(points: np.ndarray, projection: Projection | None) -> dict[s
     return {"lon": lon, "lat": lat} | {name: columns[name] for name in columns if name == "z"}
 
 
-def choose_axes(found: Mapping[str, object], given: Mapping[str, int]) -> tuple[str, str]:
+def choose_axes(found: Found, given: Mapping[str, int]) -> tuple[str, str]:
     """The roles that hold the position: degrees if there are any, unless the user chose x or y."""
     in_degrees = {"lon", "lat"} <= found.keys() or ("x" not in found and "lon" in found)
     return ("lon", "lat") if in_degrees and not {"x", "y"} & given.keys() else ("x", "y")
 
 
-def read_points(
-    table: Table,
-    found: Mapping[str, list[list[int]]],
-    axes: tuple[str, str],
-    prefix: str = "",
-) -> np.ndarray:
+def read_points(table: Table, found: Found, axes: tuple[str, str], prefix: str = "") -> np.ndarray:
     """Rows of two coordinates. Those of roles with a prefix may be blank, and are then NaN."""
-    columns = [pick(table, found, prefix + axis, _MEANINGS[axis]) for axis in axes]
+    columns = [
+        pick(table, found, prefix + axis, prefix + axis if prefix else _MEANINGS[axis])
+        for axis in axes
+    ]
     points = np.column_stack([table.numbers(column) for column in columns])
     for column, values in zip(columns, points.T, strict=True):
         table.require(column, values, "number", or_blank=bool(prefix))
-    units = {unit_of(table, column) for column in columns} - {None}
+    units = {unit for column in columns if (unit := unit_of(table, column))}
     if axes[0] == "lon":
         _drop_off_the_globe(table, points)
     elif len(units) > 1:
         raise ValueError(f"{' and '.join(map(table.name, columns))} have different units.")
     elif not prefix:
-        table.report.units["position"] = units.pop() or "" if units else "as in the input"
+        table.report.units["position"] = units.pop() if units else "as in the input"
         _doubt_degrees(table, points[table.kept], columns)
     return points
 

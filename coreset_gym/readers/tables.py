@@ -20,6 +20,10 @@ from coreset_gym.readers.sumo import read_fcd
 
 _OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 _NO_VALUE = "('', 'nan', 'na', 'n/a', '#n/a', 'null', 'none', 'nat', '-')"
+# Numbers with thousands separators, where they cannot be mistaken: 1 200,5 and 1,200.5 and 1.200,5
+_SPACED = r" *[-\x{2212}]?\d+([ \x{a0}\x{202f}]\d{3})*([.,]\d+)? *"
+_ENGLISH = r" *-?\d+(,\d{3})+\.\d+ *"
+_GERMAN = r" *-?\d+(\.\d{3})+,\d+ *"
 _MAX_UNREADABLE = 0.05  # beyond this share of a column, the fault is not in single cells
 
 
@@ -79,7 +83,7 @@ class Table:
         return np.where(np.isfinite(values), values, np.nan)
 
     def labels(self, column: int) -> tuple[np.ndarray, pd.Series]:
-        """The distinct texts of a column, and for each row the index of its own. 7.0 counts as 7."""
+        """For each row an index into the column's distinct texts, and those. 7.0 counts as 7."""
         text = f"nfc_normalize(trim(coalesce(c{column}::VARCHAR, '')))"
         text = f"if(suffix({text}, '.0') AND NOT contains({text}, ':'), {text}[:-3], {text})"
         spellings = f"(SELECT DISTINCT c{column} FROM cells)"
@@ -128,8 +132,15 @@ class Table:
         if self._is_numeric[column]:
             return f"c{column}::DOUBLE"
         text = f"c{column}::VARCHAR"
-        respelt = f"replace(replace({text}, ',', '.'), chr(8722), '-')"
-        return f"coalesce(try_cast({text} AS DOUBLE), try_cast({respelt} AS DOUBLE))"
+        typeset = f"translate({text}, ',\u2212 \u00a0\u202f', '.-')"
+        spellings = (
+            text,
+            f"replace({text}, ',', '.')",
+            f"if(regexp_full_match({text}, '{_SPACED}'), {typeset}, NULL)",
+            f"if(regexp_full_match({text}, '{_ENGLISH}'), replace({text}, ',', ''), NULL)",
+            f"if(regexp_full_match({text}, '{_GERMAN}'), translate({text}, ',.', '.'), NULL)",
+        )
+        return f"coalesce({', '.join(f'try_cast({each} AS DOUBLE)' for each in spellings)})"
 
     def _refuse_grouped_digits(self, column: int) -> None:
         """Where 999 stands beside 1,000 and no comma is clearly a decimal one, none may be."""

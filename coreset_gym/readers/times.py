@@ -8,8 +8,18 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
+from coreset_gym.readers.columns import Found, pick
 from coreset_gym.readers.tables import Table
 
+FRAME = "(frame|fr|step|tick)(s|id|no|nr|num|number|index|idx)?"
+TIME_NAMES = {
+    "t": (
+        "t|ts|time|timestamp|(base)?datetime|(utc|gps|sim|unix|epoch|timestep)time(stamp)?",
+        "stamp|epoch|sec(ond)?s?|elapsed|timestep|(recorded|created)at(time)?|zeit",
+        FRAME,
+    ),
+    "date": ("date|datum",),
+}
 _ISO = "ISO8601"
 _TIME_OF_DAY = r"(\d+ days?,? )?\d+:\d\d(:\d\d(\.\d+)?)?"
 
@@ -19,6 +29,7 @@ class Clock(NamedTuple):
 
     zero: float | pd.Timestamp | pd.Timedelta = 0.0
     spelling: str = _ISO
+    unit: float = 1  # what one of the input's numbers has become
 
     @property
     def is_numeric(self) -> bool:
@@ -26,7 +37,7 @@ class Clock(NamedTuple):
 
     def tell(self, time: float) -> float | str:
         if self.is_numeric:
-            return float(f"{self.zero + time:.15g}")
+            return float(f"{self.zero + time / self.unit:.15g}")
         moment = self.zero + pd.Timedelta(round(time * 1e6), "us")
         if isinstance(moment, pd.Timedelta):
             return str(moment).removeprefix("0 days ")
@@ -34,21 +45,24 @@ class Clock(NamedTuple):
 
 
 def read_times(
-    table: Table, column: int, time_format: str | None, date: int | None = None
-) -> tuple[np.ndarray, Clock]:
-    """Numbers stay as they are; anything else becomes seconds since the earliest.
+    table: Table, found: Found, time_format: str | None
+) -> tuple[np.ndarray, Clock, int]:
+    """The role `t`, and its column. Numbers stay; anything else becomes seconds since the earliest.
 
-    Times of day are joined to the column `date`. Rows without a time are dropped.
+    Times of day are joined to the role `date`. Rows without a time are dropped.
     """
+    if "t" not in found and "date" in found:
+        found["t"] = found.pop("date")
+    column = pick(table, found, "t", "the time")
     if time_format is None and table.holds_numbers(column):
         times = table.numbers(column)
         if not ((times > 1.9e13) & (times < 2.1e13)).all():
             table.require(column, times, "number")
-            return times, Clock()
+            return times, Clock(), column
         time_format = "%Y%m%d%H%M%S"
     codes, texts = _labels(table, column)
-    if date is not None and _mostly(texts, r"\d\d?:\d\d.*"):
-        day_codes, days = _labels(table, date)
+    if "date" in found and _mostly(texts, r"\d\d?:\d\d.*"):
+        day_codes, days = _labels(table, pick(table, found, "date", "the date"))
         codes, pairs = pd.factorize(day_codes * len(texts) + codes)
         day, hour = np.divmod(pairs, len(texts))
         days = days.str.removesuffix(" 00:00:00")
@@ -59,7 +73,7 @@ def read_times(
         moments, spelling = _parse_dates(texts, time_format, table.name(column))
     times = (moments - moments.min()).dt.total_seconds().to_numpy()[codes]
     table.require(column, times, "time that fits the others (see time_format)")
-    return times, Clock(moments.min(), spelling)
+    return times, Clock(moments.min(), spelling), column
 
 
 def read_durations(table: Table, column: int) -> np.ndarray:

@@ -6,40 +6,29 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from coreset_gym.readers.columns import Columns, Roles, pick, split_unit, unit_of
+from coreset_gym.readers import positions
+from coreset_gym.readers.columns import Columns, Found, Roles, pick, split_unit, unit_of
 from coreset_gym.readers.positions import Projection, centred_map, choose_axes, read_points
 from coreset_gym.readers.report import Report
 from coreset_gym.readers.tables import Table, open_table
-from coreset_gym.readers.times import Clock, read_times
+from coreset_gym.readers.times import FRAME, TIME_NAMES, Clock, read_times
 
 _MOVER = (
     "(client|agent|ped|pedestrian|pers|person|user|object|obj|track|tracker|target|particle|node"
     "|vehicle|veh|car|taxi|cab|bus|truck|bike|ship|vessel|robot|drone|device|tag|unit|driver"
     "|player|animal|individual|entity|asset)"
 )
-_PLACE = "(pos|position|location|loc|coord|center|centre|world|utm|vehicle|gps)"
-_FRAME = "(frame|fr|step|tick)(s|id|no|nr|num|number|index|idx)?"
 NAMES = {
-    "t": (
-        "t|ts|time|timestamp|(base)?datetime|(utc|gps|sim|unix|epoch|timestep)time(stamp)?",
-        "stamp|epoch|sec(ond)?s?|elapsed|timestep|(recorded|created)at(time)?|zeit",
-        _FRAME,
-    ),
-    "date": ("date|datum",),
+    **TIME_NAMES,
     "id": (
         f"[pu]?id|mmsi|icao24|{_MOVER}(id|no|nr|number|ref|localidentifier)?",
         f"(trip|traj|trajectory|journey|flight)(id)?|{_MOVER}?name|callsign",
     ),
-    "x": ("x", f"{_PLACE}x|x{_PLACE}|px|easting|east"),
-    "y": ("y", f"{_PLACE}y|y{_PLACE}|py|northing|north"),
-    "lon": (f"{_PLACE}?(lon|lng|long|longitude)",),
-    "lat": (f"{_PLACE}?(lat|latitude)",),
+    **positions.NAMES,
 }
 _ORDER = ("t", "id", "x", "y")
 _FRAME_RATE = re.compile(r"frame\s*rate\D{0,9}(\d+\.?\d*)", re.IGNORECASE)
 _MAX_CONFLICTS = 0.2  # a larger share of rows means that the id or the time is the wrong column
-
-Found = dict[str, list[list[int]]]
 
 
 class Recording(NamedTuple):
@@ -147,16 +136,12 @@ def _frame_spacing(rows: np.ndarray) -> bool | None:
 
 
 def _read_time(table: Table, found: Found, time_format: str | None) -> tuple[np.ndarray, Clock]:
-    if "t" not in found and "date" in found:
-        found["t"] = found.pop("date")
-    column = pick(table, found, "t", "the time")
-    date = pick(table, found, "date", "the date") if "date" in found else None
-    time, clock = read_times(table, column, time_format, date)
+    time, clock, column = read_times(table, found, time_format)
     if not clock.is_numeric:
         unit = "s"
     elif rate := _FRAME_RATE.search(table.comments):
         unit = f"frames, {float(rate[1]):g} a second"
-    elif table.header and re.fullmatch(_FRAME, split_unit(table.header[column])[0]):
+    elif table.header and re.fullmatch(FRAME, split_unit(table.header[column])[0]):
         unit = "frames"
     else:
         unit = unit_of(table, column) or "as in the input"
@@ -173,18 +158,29 @@ def _read_clients(table: Table, found: Found) -> np.ndarray:
         found = found | {"id": _plausible_ids(table, found["id"], labels)}
     column = pick(table, found, "id", "the id of a client")
     client, texts = labels[column]
-    table.drop((texts == "").to_numpy()[client], f"no value in {table.name(column)}")
+    table.drop(table.blanks(column), f"no value in {table.name(column)}")
     totals = texts.str.fullmatch(r"(grand )?(totals?|sum):?", case=False).to_numpy()
     table.drop(totals[client], "totals")
     if others := [table.name(other) for other in labels if other != column]:
         table.report.notes.append(
             f"Took {table.name(column)} as the id, not {' or '.join(others)}: see columns."
         )
-    if len(texts) > 10 and _numbers_the_rows(table, client):
-        table.report.doubts.append(
-            f"No id in {table.name(column)} occurs at two times, so nobody moves: see columns."
-        )
+    _doubt_ids(table, column, client, texts)
     return client
+
+
+def _doubt_ids(table: Table, column: int, client: np.ndarray, texts: pd.Series) -> None:
+    n_rows = np.bincount(client[table.kept], minlength=len(texts))
+    lone = texts[n_rows == 1]
+    words = lone[pd.to_numeric(lone, errors="coerce").isna()]
+    if len(texts) > 10 and _numbers_the_rows(table, client):
+        doubt = f"No id in {table.name(column)} occurs twice, so nobody moves: see columns."
+        table.report.doubts.append(doubt)
+    elif len(words) and table.holds_numbers(column):
+        doubt = (
+            f"{words.iloc[0]!r:.40}, among the numbers in {table.name(column)}, counts as an id."
+        )
+        table.report.doubts.append(doubt)
 
 
 def _plausible_ids(

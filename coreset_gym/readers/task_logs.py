@@ -1,0 +1,142 @@
+"""A log of tasks: where each was, and when it was released."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from coreset_gym.readers import positions, traces
+from coreset_gym.readers.columns import Columns, Found, Roles, pick, unit_of
+from coreset_gym.readers.positions import Projection, centred_map, choose_axes, read_points
+from coreset_gym.readers.report import Report
+from coreset_gym.readers.tables import Table, open_table
+from coreset_gym.readers.times import TIME_NAMES, Clock, read_durations, read_times
+
+
+def _axes_of(prefix: str, place: str) -> dict[str, tuple[str, ...]]:
+    axes = {axis: "|".join(names) for axis, names in positions.NAMES.items()}
+    return {prefix + axis: (f"{place}({name})|({name}){place}",) for axis, name in axes.items()}
+
+
+_PICKUP = _axes_of("", "(pick|pickup|task|from|origin|source|start)")
+_TASK_NAMES = {
+    "t": (
+        "(released?|request(ed)?|order(ed)?|arrival)(at|time|timestamp|datetime)?",
+        "(ready|created|creation|pickup)(at|time|timestamp|datetime)?",
+    ),
+    "service": ("(service|handling|processing)(time|duration)?", "duration"),
+    **_PICKUP,
+    **_axes_of("drop_", "(drop|dropoff|delivery|dest|destination|to|end)"),
+}
+NAMES = _TASK_NAMES | {
+    "t": (_TASK_NAMES["t"][0], *TIME_NAMES["t"], _TASK_NAMES["t"][1]),
+    "date": TIME_NAMES["date"],
+    **{axis: (*_PICKUP[axis], *names) for axis, names in positions.NAMES.items()},
+}
+_ORDER = ("t", "x", "y", "service", "drop_x", "drop_y")
+_SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "h": 3600, "hours": 3600, "days": 86_400}
+_SECONDS |= dict.fromkeys(("s", "sec", "secs", "seconds"), 1)
+_SECONDS |= dict.fromkeys(("min", "mins", "minutes"), 60)
+_UNIX = 1e8  # a first release above this counts from 1970, in s or else in ms, us or ns
+_SERIAL_DAYS = (36_526, 73_051)  # the years 2000 to 2099, as spreadsheets number their days
+
+
+class TaskTable(NamedTuple):
+    """Tasks in order of release. Times are in seconds wherever the log states a unit."""
+
+    release: np.ndarray  # (tasks,) timestamps count from the first
+    position: np.ndarray  # (tasks, 2) as in the input, or metres on `projection`
+    service: np.ndarray  # (tasks,) 0 where the log gives none
+    drop_off: np.ndarray  # (tasks, 2) NaN where the log gives none
+    clock: Clock
+    projection: Projection | None
+    report: Report
+
+
+def read_task_log(
+    source: Any, columns: Columns = None, time_format: str | None = None
+) -> TaskTable:
+    """Read a file, a DataFrame or an array. Call `report.warn()` to pass on what was dropped."""
+    roles = Roles(NAMES, _ORDER, columns)
+    with open_table(source, roles.knows) as table:
+        found = roles.candidates(table)
+        if not (table.header or found) and table.width in (3, 4, 6):
+            found = {role: [[column]] for column, role in enumerate(_ORDER[: table.width])}
+        table.load(range(table.width))
+        axes = choose_axes(found, roles.given(table))
+        release, clock = _read_releases(table, found, time_format)
+        position = read_points(table, found, axes)
+        service, drop_off = _read_services(table, found), _read_drop_offs(table, found, axes)
+        table.drop(table.repeats(), "the same values as an earlier row in every column")
+    rows = np.column_stack([release, position, service, drop_off])[table.kept]
+    rows = rows[np.lexsort(rows.T[::-1])]
+    release, position, service, drop_off = rows[:, 0], rows[:, 1:3], rows[:, 3], rows[:, 4:]
+    projection = None
+    if axes[0] == "lon":
+        delivered = ~np.isnan(drop_off[:, 0])
+        projection = centred_map(table, np.concatenate([position, drop_off[delivered]]))
+        position = projection.to_metres(position)
+        drop_off[delivered] = projection.to_metres(drop_off[delivered])
+    arrays = map(np.ascontiguousarray, (release, position, service, drop_off))
+    return TaskTable._make((*arrays, clock, projection, table.report))
+
+
+def looks_like_task_log(source: Any) -> bool:
+    """Whether a table's header has a name that only task logs use, and no client's id."""
+    of_tasks, of_traces = Roles(_TASK_NAMES, (), None), Roles(traces.NAMES, (), None)
+    with open_table(source, lambda name: of_tasks.knows(name) or of_traces.knows(name)) as table:
+        header = table.header or []
+    is_trace = {"t", "id"} <= set(map(of_traces.role_of, header))
+    roles = set(map(of_tasks.role_of, header)) - {None, *positions.NAMES}
+    is_numbered = any(name.lower().startswith(("task", "order", "job")) for name in header)
+    return bool(roles - {"t"} if is_trace else roles or is_numbered)
+
+
+def _read_releases(table: Table, found: Found, time_format: str | None) -> tuple[np.ndarray, Clock]:
+    """`time_format` may also be the unit of a column of numbers."""
+    unit = _SECONDS.get(time_format or "")
+    release, clock, column = read_times(table, found, None if unit else time_format)
+    table.report.units["time"] = "s"
+    if not clock.is_numeric:
+        return release, clock
+    table.drop(release < 0, f"a negative time in {table.name(column)}")
+    first, span = float(release[table.kept].min()), np.ptp(release[table.kept])
+    is_serial = _SERIAL_DAYS[0] < first < _SERIAL_DAYS[1] and span < 366 and (release % 1 > 0).any()
+    unit = unit or _seconds_in_unit(table, column)
+    if unit is None and is_serial:
+        raise ValueError(
+            f"{first} in {table.name(column)} may be a spreadsheet's date: say which it is with "
+            "time_format='days' or time_format='s'."
+        )
+    if unit is None and first > _UNIX:
+        unit = 1e-3 ** (np.log10(first / _UNIX) // 3)
+    if unit is None:
+        table.report.units["time"] = "as in the input"
+    zero = first if first > _UNIX or unit == _SECONDS["days"] else 0.0
+    return (release - zero) * (unit or 1), Clock(zero, unit=unit or 1)
+
+
+def _read_services(table: Table, found: Found) -> np.ndarray:
+    """Numbers with no unit of their own have the unit in the releases' heading."""
+    if "service" not in found:
+        return np.zeros(len(table.kept))
+    column = pick(table, found, "service", "the service time")
+    service = read_durations(table, column)
+    table.require(column, service, "duration", or_blank=True)
+    table.drop(service < 0, f"a negative time in {table.name(column)}")
+    unit = _seconds_in_unit(table, column) or _seconds_in_unit(table, found["t"][0][0]) or 1
+    return np.nan_to_num(service) * (unit if table.holds_numbers(column) else 1)
+
+
+def _read_drop_offs(table: Table, found: Found, axes: tuple[str, str]) -> np.ndarray:
+    if not any(role.startswith("drop_") for role in found):
+        return np.full((len(table.kept), 2), np.nan)
+    points = read_points(table, found, axes, "drop_")
+    table.drop(np.isnan(points).sum(axis=1) == 1, "half a drop-off point")
+    return points
+
+
+def _seconds_in_unit(table: Table, column: int) -> float | None:
+    unit = unit_of(table, column)
+    if unit and unit not in _SECONDS and table.holds_numbers(column):
+        raise ValueError(f"the unit of {table.name(column)} is none of {', '.join(_SECONDS)}.")
+    return _SECONDS.get(unit or "")
