@@ -1,157 +1,21 @@
-"""`coreset-gym inspect`: what the readers make of a user's file."""
+"""`coreset-gym inspect`."""
 
-import dataclasses
 import itertools
-import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 import numpy as np
 
 from coreset_cli.options import json_option, settings_option
 from coreset_cli.output import print_json, print_table, remark, writable
-from coreset_gym.core.settings import Settings
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from coreset_gym.readers.report import Report
-
-_MAP_SUFFIXES = {".map", ".yaml", ".yml", ".png", ".pgm", ".pbm", ".bmp", ".jpg", ".jpeg", ".tif"}
-_INSTANCE = re.compile(rb"(?im)^\s*(\w+_SECTION\s*:?\s*$|EDGE_WEIGHT_TYPE\s*:|CUST\s*NO.*XCOORD)")
-_MOVING_AI = re.compile(rb"(?im)^\W*type\s+octile")
-_MAX_DRAWN = 200_000  # points; more are thinned evenly
-
-Facts = dict[str, Any]
-
-
-class TaskLogSettings(Settings):
-    columns: dict[str, int | str] | tuple[str, ...] | str | None = None
-    time_format: str | None = None
-
-
-class MapSettings(Settings):
-    resolution: float | None = None
-    robot_radius: float = 0
-
-
-class InstanceSettings(Settings):
-    pass
-
-
-def _trace(path: Path, settings: dict[str, Any], figure: "Figure") -> Facts:
-    from coreset_gym.coverage.trace import Trace
-    from coreset_gym.readers.frames import resample
-    from coreset_gym.readers.traces import read_trace
-
-    asked = Trace(**settings | {"trace": path})
-    recording = read_trace(path, asked.columns, asked.time_format)
-    frames = resample(recording, asked.time_step, asked.max_gap)
-    outline, present = frames.outline, np.diff(frames.first_sample)
-    scenario = asked.settled(outline)
-
-    plan, timeline = _plan_and_timeline(figure, recording.report, "clients present")
-    shown = slice(None, None, len(recording.time) // _MAX_DRAWN + 1)
-    colours = recording.client[shown] % 10
-    plan.scatter(*recording.position[shown].T, _dot_area(len(colours)), colours, cmap="tab10", lw=0)
-    timeline.plot(outline.times, present, ".", markersize=2)
-    timeline.set_ylim(bottom=0)
-    return {
-        "clients": recording.client[-1] + 1,
-        "samples": len(recording.time),
-        "extent": outline.corners,
-        "from": outline.clock.tell(recording.time.min()),
-        "to": outline.clock.tell(recording.time.max()),
-        "frames": len(outline.times),
-        "empty_frames_skipped": round(np.ptp(outline.times) / outline.time_step) + 1 - len(present),
-        "most_clients_at_once": present.max(),
-        "gaps_not_interpolated": outline.n_gaps,
-        "clients_in_no_frame": outline.n_unseen,
-        "settings": scenario.model_dump(
-            include={"arena", "origin", "time_step", "max_speed", "horizon"}
-        ),
-    } | _reading(recording.report)
-
-
-def _task_log(path: Path, settings: dict[str, Any], figure: "Figure") -> Facts:
-    from coreset_gym.readers.task_logs import read_task_log
-
-    log = read_task_log(path, **dict(TaskLogSettings(**settings)))
-    drop_offs = log.drop_off[~np.isnan(log.drop_off[:, 0])]
-    plan, timeline = _plan_and_timeline(figure, log.report, "tasks released")
-    area = _dot_area(len(log.position))
-    plan.scatter(*log.position[:_MAX_DRAWN].T, area, lw=0, label="task")
-    if len(drop_offs):
-        plan.scatter(*drop_offs[:_MAX_DRAWN].T, area, marker="x", lw=0.7, label="drop-off")
-        plan.legend()
-    timeline.hist(log.release, 48)
-    return {
-        "tasks": len(log.release),
-        "drop_offs": len(drop_offs),
-        "mean_service": log.service.mean(),
-        "extent": _extent(np.concatenate([log.position, drop_offs])),
-        "from": log.clock.tell(log.release[0]),
-        "to": log.clock.tell(log.release[-1]),
-    } | _reading(log.report)
-
-
-def _map(path: Path, settings: dict[str, Any], figure: "Figure") -> Facts:
-    from matplotlib.colors import ListedColormap
-    from matplotlib.transforms import Affine2D
-
-    from coreset_gym.maps import load_map
-
-    grid = load_map(path, **dict(MapSettings(**settings)))
-    height, width = grid.free.shape
-    mainland = (grid.islands == grid.mainland).reshape(height, width)
-    placement = Affine2D().scale(grid.resolution).rotate(grid.yaw).translate(*grid.origin)
-    extent = _extent(placement.transform(list(itertools.product((0, width), (0, height)))))
-    unit = "m" if grid.in_metres else "cells"
-
-    plan = figure.subplots()
-    plan.imshow(
-        grid.free.astype(np.uint8) + mainland,
-        ListedColormap(["#4a5568", "#e69f00", "white"]),
-        vmin=0,
-        vmax=2,
-        origin="lower",
-        extent=(0, width, 0, height),
-        transform=placement + plan.transData,
-    )
-    plan.set(xlabel=f"x ({unit})", ylabel=f"y ({unit})", xlim=extent[:, 0], ylim=extent[:, 1])
-    plan.set_title("white: usable floor    orange: cut off from it", fontsize="medium")
-    plan.yaxis.set_inverted(grid.y_down)
-    return {
-        "width": width,
-        "height": height,
-        "resolution": grid.resolution,
-        "units": {"position": unit},
-        "extent": extent,
-        "free_cells": grid.free.sum(),
-        "islands": grid.islands.max(),
-        "usable_cells": mainland.sum(),
-    }
-
-
-def _instance(path: Path, settings: dict[str, Any], figure: "Figure") -> Facts:
-    from coreset_gym.readers.instances import read_instance
-
-    InstanceSettings(**settings)
-    points, depots = read_instance(path)
-    plan = figure.subplots(subplot_kw={"aspect": "equal", "xlabel": "x", "ylabel": "y"})
-    plan.scatter(*points[:_MAX_DRAWN].T, _dot_area(len(points)), lw=0, label="node")
-    plan.scatter(*points[depots].T, 50, marker="s", label="depot")
-    plan.legend()
-    return {"nodes": len(points), "depots": points[depots], "extent": _extent(points)}
-
-
-_KINDS = {"trace": _trace, "task_log": _task_log, "map": _map, "instance": _instance}
+_KINDS = ("trace", "task_log", "map", "instance")
 
 
 @click.command("inspect")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--kind", type=click.Choice(list(_KINDS)), help="Read it as this, and do not guess.")
+@click.option("--kind", type=click.Choice(_KINDS), help="Read it as this, and do not guess.")
 @click.option(
     "--out",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -164,62 +28,27 @@ def inspect(
     file: Path, kind: str | None, out: Path | None, settings: dict[str, Any], as_json: bool
 ) -> None:
     """Say what is understood of a trace, task log, map or instance, and draw it."""
-    from matplotlib.figure import Figure
+
+    from coreset_cli.descriptions import describe
 
     if out is not None and out.exists() and out.samefile(file):
         raise ValueError(f"--out would overwrite {file}.")
-    kind = kind or _guess_kind(file)
-    figure = Figure(figsize=(11, 5.5), layout="constrained")
-    facts = {"kind": kind, "file": file} | _KINDS[kind](file, settings, figure)
+    facts, figure = describe(file, kind, settings)
     if not as_json:
         rows = [(key.replace("_", " "), _show(value)) for key, value in facts.items()]
-        print_table(str(file), ("what", "found"), [row for row in rows if row[0] != "file"])
+        print_table(str(file), ("what", "found"), rows)
         out = out or _unused_name(file)
     if out is not None:
-        figure.suptitle(file.name, parse_math=False)
         figure.savefig(writable(out), dpi=110, bbox_inches="tight")
         remark(f"Drew {out}")
     if as_json:
-        print_json(facts | {"picture": out})
-
-
-def _guess_kind(path: Path) -> str:
-    with path.open("rb") as file:
-        top = file.read(4096)
-    if path.suffix.lower() in _MAP_SUFFIXES or _MOVING_AI.search(top):
-        return "map"
-    if path.suffix.lower() in (".vrp", ".tsp") or _INSTANCE.search(top):
-        return "instance"
-    from coreset_gym.readers.task_logs import looks_like_task_log
-
-    return "task_log" if looks_like_task_log(path) else "trace"
+        print_json(facts | {"file": file, "picture": out})
 
 
 def _unused_name(file: Path) -> Path:
     suffixes = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
     names = (Path(f"{file.stem}-inspected{suffix}.png") for suffix in suffixes)
     return next(name for name in names if not name.exists())
-
-
-def _plan_and_timeline(figure: "Figure", report: "Report", counted: str) -> tuple[Any, Any]:
-    plan, timeline = figure.subplots(1, 2, width_ratios=(3, 2))
-    plan.set_aspect("equal", "datalim")
-    plan.set_xlabel(f"x and y ({report.units['position']})", parse_math=False)
-    timeline.set_xlabel(f"time ({report.units['time']})", parse_math=False)
-    timeline.set_ylabel(counted)
-    return plan, timeline
-
-
-def _dot_area(n_dots: int) -> float:
-    return float(np.clip(20_000 / n_dots, 2, 25))
-
-
-def _extent(points: np.ndarray) -> np.ndarray:
-    return np.array([points.min(axis=0), points.max(axis=0)])
-
-
-def _reading(report: "Report") -> Facts:
-    return {key: value for key, value in dataclasses.asdict(report).items() if key != "source"}
 
 
 def _show(value: Any) -> str:

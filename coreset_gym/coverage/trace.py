@@ -73,7 +73,7 @@ class Trace(Coverage):
         """This scenario, with a value for every setting that follows from the data."""
         arena, origin = self._place_arena(outline.corners)
         speed = float(f"{outline.brisk_move or max(arena[:2]) / 50:.3g}")
-        found = {
+        found: dict[str, Any] = {
             "arena": arena,
             "origin": origin,
             "time_step": outline.time_step,

@@ -1,5 +1,6 @@
 """Which column plays which role: by its usual names, or as `columns=` says."""
 
+import functools
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -17,6 +18,7 @@ _UNITS = "mm|cm|km|m|ft|px|ms|us|ns|s|secs?|seconds|mins?|minutes|h|hours|days|d
 _UNIT = re.compile(rf"\s*[(\[](?:in )?(.*)[)\]]$|(?:[\s_]in)?[\s_/]+({_UNITS})$")
 
 
+@functools.lru_cache
 def split_unit(name: str) -> tuple[str, str | None]:
     """`Pos X [cm]` gives `posx` and `cm`."""
     name = unicodedata.normalize("NFKC", name).strip().lower()
@@ -41,8 +43,10 @@ class Roles:
         return name if name in self._names else next(fitting, None)
 
     def knows(self, name: str) -> bool:
-        chosen = {str(each).lower() for each in (*self._given.values(), *self._listed)}
-        return (name[:1].isalpha() and name.lower() in chosen) or self.role_of(name) is not None
+        """Whether a cell is the name of a column that has a role."""
+        chosen = (str(each).lower() for each in (*self._given.values(), *self._listed))
+        is_word = name.lstrip("# ")[:1].isalpha()
+        return is_word and (name.lower() in chosen or self.role_of(name) is not None)
 
     def candidates(self, table: Table) -> Found:
         given = self.given(table)
@@ -113,9 +117,9 @@ def pick(table: Table, found: Found, role: str, meaning: str) -> int:
     if others:
         names = " or ".join(map(table.name, found[role][0]))
         raise ValueError(
-            f"{meaning} may be {names}: say which with columns={{{role}={table.name(best)}}}."
+            f"{meaning} may be {names}: say which with columns={{{role}={table.key(best)!r}}}."
         )
-    table.report.columns[role] = table.header[best] if table.header else best
+    table.report.columns[role] = table.key(best)
     return best
 
 

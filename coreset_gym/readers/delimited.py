@@ -39,14 +39,13 @@ def read_text(
         comments, lines = _read_head(file)
         delimiter = _find_delimiter(database, lines, folder / "sample")
         chunks = itertools.chain(["".join(lines)], _read_rest(file))
-        with (folder / "copy").open("w", encoding="utf-8", newline="\n") as copy:
-            copy.writelines(chunks if delimiter else map(_tabs_for_spaces, chunks))
+        has_quotes = _write(chunks if delimiter else map(_single_spaces, chunks), folder / "copy")
 
     def cells(width: int, skip: int) -> duckdb.DuckDBPyRelation:
         return database.read_csv(
             str(folder / "copy"),
             columns={f"c{column}": "VARCHAR" for column in range(width + 1)},
-            delimiter=delimiter or "\t",
+            delimiter=delimiter or " ",
             skiprows=skip,
             quotechar='"',
             escapechar='"',
@@ -61,9 +60,12 @@ def read_text(
     rows = [_tidy(row) for row in cells(widest, 0).limit(_HEAD).fetchall()]
     header, start = _find_header(rows, known)
     n_titles = start - (header is not None)
-    width = len(header) if header else max(map(len, rows[start : start + 3]))
+    width = len(header) if header else max(map(len, rows[start:]))
     header = header or _commented_header(comments, delimiter, width, known)
-    return Text(cells(width, start), header, "".join(comments), n_titles)
+    data = cells(len(header) if header else width, start)
+    if has_quotes:
+        _refuse_open_quotes(data, delimiter or " ")
+    return Text(data, header, "".join(comments), n_titles)
 
 
 def _read_head(file: TextIO) -> tuple[list[str], list[str]]:
@@ -89,6 +91,26 @@ def _read_rest(file: TextIO) -> Iterator[str]:
         yield chunk
 
 
+def _write(chunks: Iterator[str], path: Path) -> bool:
+    """Also tells whether the text has quotation marks."""
+    has_quotes = False
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        for chunk in chunks:
+            file.write(chunk)
+            has_quotes |= '"' in chunk
+    return has_quotes
+
+
+def _refuse_open_quotes(data: duckdb.DuckDBPyRelation, delimiter: str) -> None:
+    """A quotation mark that is never closed would swallow the rows below it."""
+    n_delimiters, mark = len(data.columns) - 2, f"\\x{ord(delimiter):02x}"
+    text = f"concat_ws('', {', '.join(data.columns)})"
+    has_row = f"regexp_matches({text}, '\\n([^\\n{mark}]*{mark}){{{n_delimiters}}}')"
+    if rows := data.filter(f"contains({text}, chr(10)) AND {has_row}").limit(1).fetchall():
+        cell = next(cell for cell in rows[0] if cell and "\n" in cell)
+        raise ValueError(f"the quotation mark before {cell!r:.40} is not closed on its line.")
+
+
 def _find_delimiter(database: duckdb.DuckDBPyConnection, lines: list[str], at: Path) -> str | None:
     """None stands for runs of white space. DuckDB sees no titles, quotes or decimal commas."""
     lines = re.sub(r'"[^"]*"', "text", "".join(lines)).splitlines(keepends=True)
@@ -99,8 +121,11 @@ def _find_delimiter(database: duckdb.DuckDBPyConnection, lines: list[str], at: P
     return delimiter if width > 2 else None
 
 
-def _tabs_for_spaces(chunk: str) -> str:
-    return "".join("\t".join(line.split()) + "\n" for line in chunk.splitlines())
+def _single_spaces(chunk: str) -> str:
+    chunk = chunk.replace("\t", " ")
+    while "  " in chunk:
+        chunk = chunk.replace("  ", " ")
+    return chunk.replace("\n ", "\n").lstrip(" ")
 
 
 def _tidy(cells: tuple[str | None, ...]) -> Row:
@@ -119,9 +144,17 @@ def _find_header(rows: list[Row], known: Callable[[str], bool]) -> tuple[Row | N
         start = names.index(max(names)) + 1
     elif start is None:
         raise ValueError(f"it does not look like a table of positions: it begins with {rows[0]}.")
+    elif _numbers_the_columns(rows):
+        return None, 1
     elif start == 0 or len(rows[start - 1]) < len(rows[start]):
         return None, start
     return rows[start - 1], start
+
+
+def _numbers_the_columns(rows: list[Row]) -> bool:
+    """pandas writes 0,1,2,3 above the floats of an array."""
+    is_count = rows[0] == [str(column) for column in range(len(rows[0]))]
+    return is_count and len(rows) > 1 and all("." in cell for cell in rows[1])
 
 
 def _commented_header(
@@ -130,6 +163,7 @@ def _commented_header(
     """NumPy and the Jülich archive put the column names in a comment."""
     for comment, separator in itertools.product(reversed(comments), (delimiter, None)):
         row = [cell.strip() for cell in comment.lstrip("# \t").split(separator)]
-        if len(row) == width and sum(map(known, row)) >= 3:
-            return row
+        n_names = sum(map(known, row))
+        if n_names >= 2 if len(row) == width else n_names >= 3 and known(row[0]):
+            return row + [""] * (width - len(row))
     return None

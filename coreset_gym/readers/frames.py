@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from coreset_gym.readers.positions import Projection
+from coreset_gym.readers.positions import Projection, corners_around
 from coreset_gym.readers.times import Clock
 from coreset_gym.readers.traces import Recording
 
@@ -64,7 +64,7 @@ def resample(recording: Recording, time_step: float | None, max_gap: float | Non
     outline = Outline(
         time_step=step,
         times=start + ticks * step,
-        corners=np.array([recording.position.min(axis=0), recording.position.max(axis=0)]),
+        corners=corners_around(recording.position),
         n_seats=int(seat.max()) + 1,
         brisk_move=_brisk_move(np.hypot(*np.diff(position, axis=0).T)[stays]),
         n_gaps=int((~joined).sum() - client[-1]),

@@ -18,8 +18,8 @@ from coreset_gym.readers.delimited import read_text, require_few_rows
 from coreset_gym.readers.report import Report
 from coreset_gym.readers.sumo import read_fcd
 
+NO_VALUE = ("", "nan", "na", "n/a", "#n/a", "null", "none", "nat", "-")
 _OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
-_NO_VALUE = "('', 'nan', 'na', 'n/a', '#n/a', 'null', 'none', 'nat', '-')"
 # Numbers with thousands separators, where they cannot be mistaken: 1 200,5 and 1,200.5 and 1.200,5
 _SPACED = r" *[-\x{2212}]?\d+([ \x{a0}\x{202f}]\d{3})*([.,]\d+)? *"
 _ENGLISH = r" *-?\d+(,\d{3})+\.\d+ *"
@@ -51,14 +51,21 @@ class Table:
         cells.create_view("source")
 
     def name(self, column: int) -> str:
-        return repr(self.header[column]) if self.header else f"column {column}"
+        """How a message speaks of a column."""
+        key = self.key(column)
+        return repr(key) if isinstance(key, str) else f"column {key}"
+
+    def key(self, column: int) -> str | int:
+        """How `columns=` would give it."""
+        header = self.header
+        return header[column] if header and header.count(header[column]) == 1 else column
 
     def load(self, columns: Iterable[int]) -> None:
         columns = sorted(set(columns))
         names = ", ".join(f"c{column}" for column in range(self.width + self.is_text))
         cells = ", ".join(f"c{column}" for column in columns)
-        surplus = f"coalesce(trim(c{self.width}), '') <> ''" if self.is_text else "false"
-        filled = " OR ".join(f"trim(c{column}::VARCHAR) <> ''" for column in columns)
+        surplus = _is_filled(self.width) if self.is_text else "false"
+        filled = " OR ".join(map(_is_filled, columns))
         self._database.execute(
             f"CREATE TABLE cells AS SELECT {cells}, {surplus} AS surplus FROM source AS s({names})"
             + (f" WHERE {filled}" if self.is_text else "")
@@ -75,11 +82,12 @@ class Table:
         top = f"(SELECT * FROM cells WHERE {_has_value(column)} LIMIT 1000)"
         return bool(self._fetch(f"2 * count({self._number(column)}) >= count(*)", top)[0])
 
-    def numbers(self, column: int) -> np.ndarray:
-        """Finite numbers, and NaN for any other cell."""
-        if not self._is_numeric[column]:
+    def numbers(self, column: int, limit: int | None = None) -> np.ndarray:
+        """Finite numbers, and NaN for any other cell. `limit` takes a look at the first rows."""
+        if not (self._is_numeric[column] or limit):
             self._refuse_grouped_digits(column)
-        values = self._fetch(f"coalesce({self._number(column)}, 'nan'::DOUBLE)")
+        rows = f"cells LIMIT {limit}" if limit else "cells"
+        values = self._fetch(f"coalesce({self._number(column)}, 'nan'::DOUBLE)", rows)
         return np.where(np.isfinite(values), values, np.nan)
 
     def labels(self, column: int) -> tuple[np.ndarray, pd.Series]:
@@ -97,7 +105,7 @@ class Table:
         """The rows that equal an earlier one in every loaded column."""
         return pd.Series(self._fetch("hash(*COLUMNS(*))")).duplicated().to_numpy()
 
-    def blanks(self, column: int) -> np.ndarray:
+    def _blanks(self, column: int) -> np.ndarray:
         return ~self._fetch(_has_value(column))
 
     def cell(self, column: int, row: int) -> str:
@@ -115,7 +123,7 @@ class Table:
         """Drop the rows in which reading a column as `kind` gave NaN."""
         if not (failed := np.isnan(values) & self.kept).any():
             return
-        blanks = self.blanks(column)
+        blanks = self._blanks(column)
         if (unreadable := failed & ~blanks).any():
             row = int(unreadable.argmax())
             example = f"{self.cell(column, row)!r:.40} in data row {row + 1}"
@@ -161,8 +169,15 @@ class Table:
         return np.asarray(found.fetchnumpy()["value"])
 
 
+def _is_filled(column: int) -> str:
+    """The first two cases spare most cells the trimming."""
+    cell = f"c{column}"
+    cases = f"WHEN {cell} IS NULL THEN false WHEN {cell} >= '!' THEN true"
+    return f"CASE {cases} ELSE trim({cell}) <> '' END"
+
+
 def _has_value(column: int) -> str:
-    return f"coalesce(lower(trim(c{column}::VARCHAR)) NOT IN {_NO_VALUE}, false)"
+    return f"coalesce(lower(trim(c{column}::VARCHAR)) NOT IN {NO_VALUE}, false)"
 
 
 def _is_number_type(name: str) -> bool:

@@ -20,8 +20,8 @@ def _axes_of(prefix: str, place: str) -> dict[str, tuple[str, ...]]:
 _PICKUP = _axes_of("", "(pick|pickup|task|from|origin|source|start)")
 _TASK_NAMES = {
     "t": (
-        "(released?|request(ed)?|order(ed)?|arrival)(at|time|timestamp|datetime)?",
-        "(ready|created|creation|pickup)(at|time|timestamp|datetime)?",
+        "(released?|request(ed)?|ordered|arrival)(at|time|timestamp|datetime)?",
+        "(ready|created|creation|pickup|order(?=.))(at|time|timestamp|datetime)?",
     ),
     "service": ("(service|handling|processing)(time|duration)?", "duration"),
     **_PICKUP,

@@ -60,15 +60,12 @@ def read_times(
             table.require(column, times, "number")
             return times, Clock(), column
         time_format = "%Y%m%d%H%M%S"
-    codes, texts = _labels(table, column)
-    if "date" in found and _mostly(texts, r"\d\d?:\d\d.*"):
-        day_codes, days = _labels(table, pick(table, found, "date", "the date"))
-        codes, pairs = pd.factorize(day_codes * len(texts) + codes)
-        day, hour = np.divmod(pairs, len(texts))
-        days = days.str.removesuffix(" 00:00:00")
-        texts = pd.Series(days.array[day] + " " + texts.array[hour])
+    codes, texts = table.labels(column) if time_format else _labels(table, column)
+    if _mostly(texts, r"\d\d?:\d\d.*") and "date" in found:
+        codes, texts = _with_dates(table, pick(table, found, "date", "the date"), codes, texts)
     if time_format is None and _mostly(texts, _TIME_OF_DAY):
         moments, spelling = _parse_durations(texts), _ISO
+        _doubt_midnight(table, moments)
     else:
         moments, spelling = _parse_dates(texts, time_format, table.name(column))
     times = (moments - moments.min()).dt.total_seconds().to_numpy()[codes]
@@ -85,10 +82,30 @@ def read_durations(table: Table, column: int) -> np.ndarray:
 
 
 def _labels(table: Table, column: int) -> tuple[np.ndarray, pd.Series]:
+    """As `Table.labels`, with two spellings changed to those that pandas reads."""
     codes, texts = table.labels(column)
-    if _some(texts).str.contains(r":\d\d,\d").any():
-        texts = texts.str.replace(r"(:\d\d),(?=\d)", r"\1.", regex=True)
+    for pattern, usual in ((r"(?<=:\d\d),(?=\d)", "."), (" UTC$", "+00:00")):
+        if _some(texts).str.contains(pattern).any():
+            texts = texts.str.replace(pattern, usual, regex=True)
     return codes, texts
+
+
+def _with_dates(
+    table: Table, column: int, codes: np.ndarray, hours: pd.Series
+) -> tuple[np.ndarray, pd.Series]:
+    day_codes, days = table.labels(column)
+    codes, pairs = pd.factorize(day_codes * len(hours) + codes)
+    day, hour = np.divmod(pairs, len(hours))
+    return codes, pd.Series(days.str.removesuffix(" 00:00:00").array[day] + " " + hours.array[hour])
+
+
+def _doubt_midnight(table: Table, moments: pd.Series) -> None:
+    hours = np.sort(moments.dropna().dt.total_seconds()) / 3600
+    if len(hours) > 1 and 0 < hours[0] + 24 - hours[-1] < min(1, np.diff(hours).max() / 10):
+        table.report.doubts.append(
+            "The times have no date and are read as one day, yet seem to pass midnight: add a "
+            "column named date."
+        )
 
 
 def _some(texts: pd.Series) -> pd.Series:
@@ -123,7 +140,8 @@ def _parse_dates(texts: pd.Series, time_format: str | None, name: str) -> tuple[
         )
     (spelling, moments), *rivals = (each for each in readings.items() if each[1].count() == most)
     for rival, others in rivals:
-        if not (others - others.min()).equals(moments - moments.min()):
+        reads_the_same = others.isna().equals(moments.isna())
+        if reads_the_same and not (others - others.min()).equals(moments - moments.min()):
             raise ValueError(
                 f"dates such as {texts[(others != moments) & moments.notna()].iloc[0]!r} in {name} "
                 f"may have the day or the month first: say which with time_format={spelling!r} or "
@@ -142,7 +160,10 @@ def _guess_spellings(texts: pd.Series) -> list[str]:
 
 
 def _guess_spelling(text: str, day_first: bool) -> str | None:
-    """pandas guesses only for texts with a date, and with all four digits of its year."""
+    """pandas guesses only for texts with a date, a year of four digits and a 24-hour clock."""
+    if twelve := re.fullmatch(r"(.*\d)( ?)[AP]M", text, re.IGNORECASE):
+        guess = _guess_spelling(twelve[1], day_first)
+        return guess and guess.replace("%H", "%I") + twelve[2] + "%p"
     if re.match(r"\d\d?:", text):
         return (_guess_spelling(f"2000-12-31 {text}", False) or "").removeprefix("%Y-%m-%d ")
     full, short_years = re.subn(r"^(\d\d?[-/.]\w{1,3}[-/.])(\d\d)\b", r"\g<1>20\2", text)

@@ -8,9 +8,10 @@ import pandas as pd
 
 from coreset_gym.readers import positions
 from coreset_gym.readers.columns import Columns, Found, Roles, pick, split_unit, unit_of
+from coreset_gym.readers.headerless import FRAME_RATE, by_position
 from coreset_gym.readers.positions import Projection, centred_map, choose_axes, read_points
 from coreset_gym.readers.report import Report
-from coreset_gym.readers.tables import Table, open_table
+from coreset_gym.readers.tables import NO_VALUE, Table, open_table
 from coreset_gym.readers.times import FRAME, TIME_NAMES, Clock, read_times
 
 _MOVER = (
@@ -27,7 +28,6 @@ NAMES = {
     **positions.NAMES,
 }
 _ORDER = ("t", "id", "x", "y")
-_FRAME_RATE = re.compile(r"frame\s*rate\D{0,9}(\d+\.?\d*)", re.IGNORECASE)
 _MAX_CONFLICTS = 0.2  # a larger share of rows means that the id or the time is the wrong column
 
 
@@ -65,81 +65,14 @@ def _load_columns(table: Table, roles: Roles) -> Found:
     if table.header or ({"t", "id"} & found.keys() and len(found) > 2):
         table.load([each for groups in found.values() for group in groups for each in group] or [0])
         return found
-    if table.width not in (4, 5):
-        raise ValueError(
-            f"it has {table.width} columns and no header, where t, id, x, y were expected. "
-            "Number them from 0, as in columns={t=0, id=1, x=2, y=4}."
-        )
-    table.load(range(table.width))
-    if not {"lon", "lat"} & found.keys():
-        found = {"x": [[2]], "y": [[3]]} | found
-    given = {role: found[role][0][0] for role in ("t", "id") if role in found}
-    if given:
-        id_first = given.get("id") == 0 or given.get("t") == 1
-    else:
-        id_first = table.is_text and _has_id_first(table)
-    return {"t": [[int(id_first)]], "id": [[1 - id_first]]} | found
-
-
-def _has_id_first(table: Table) -> bool:
-    """ETH/UCY files begin with the frame and Jülich files with the id, and neither says so."""
-    if _FRAME_RATE.search(table.comments):
-        return True
-    numeric = [table.holds_numbers(column) for column in (0, 1)]
-    if not all(numeric):
-        words = numeric.index(False)
-        is_time = table.labels(words)[1].str.contains(r"\d:\d\d|\d[-/.]\d+[-/.]\d").any()
-        return bool(words == is_time)
-    top = np.column_stack([table.numbers(column)[:200_000] for column in range(4)])
-    top = np.unique(top[~np.isnan(top).any(axis=1)], axis=0)
-    for evidence in (_fractions, _lone_client, _short_steps, _frame_spacing):
-        if (id_first := evidence(top)) is not None:
-            return id_first
-    raise ValueError(
-        "it has no header, and its values do not show whether the frame or the id comes first: "
-        'say which with columns=["t", "id", "x", "y"] or columns=["id", "t", "x", "y"].'
-    )
-
-
-def _fractions(rows: np.ndarray) -> bool | None:
-    first, second = (rows[:, :2] % 1 != 0).any(axis=0)
-    if first and second:
-        raise ValueError(
-            "it has no header, and neither of its first two columns holds ids: name the columns "
-            'in their order, as in columns=["x", "y", "t", "id"].'
-        )
-    return bool(second) if first or second else None
-
-
-def _lone_client(rows: np.ndarray) -> bool | None:
-    first, second = (rows[:, :2] == rows[:1, :2]).all(axis=0)
-    return not second if first or second else None
-
-
-def _short_steps(rows: np.ndarray) -> bool | None:
-    """A client's next position is nearer than the next client. The rarer order needs more proof."""
-    steps = []
-    for client, time in ((1, 0), (0, 1)):
-        moves = np.diff(rows[np.lexsort((rows[:, time], rows[:, client]))], axis=0)
-        lengths = np.linalg.norm(moves[moves[:, client] == 0, 2:], axis=1)
-        steps.append(np.median(lengths) if len(lengths) else np.inf)
-    frame_first, id_first = steps
-    if 0 < 10 * id_first < frame_first < np.inf:
-        return True
-    return False if 2 * frame_first <= id_first else None
-
-
-def _frame_spacing(rows: np.ndarray) -> bool | None:
-    """ETH/UCY files keep every tenth frame, and count their ids one by one."""
-    first, second = (np.diff(np.unique(rows[:, column])).min() for column in (0, 1))
-    return False if (first, second) == (10, 1) else None
+    return by_position(table, found)
 
 
 def _read_time(table: Table, found: Found, time_format: str | None) -> tuple[np.ndarray, Clock]:
     time, clock, column = read_times(table, found, time_format)
     if not clock.is_numeric:
         unit = "s"
-    elif rate := _FRAME_RATE.search(table.comments):
+    elif rate := FRAME_RATE.search(table.comments):
         unit = f"frames, {float(rate[1]):g} a second"
     elif table.header and re.fullmatch(FRAME, split_unit(table.header[column])[0]):
         unit = "frames"
@@ -158,7 +91,9 @@ def _read_clients(table: Table, found: Found) -> np.ndarray:
         found = found | {"id": _plausible_ids(table, found["id"], labels)}
     column = pick(table, found, "id", "the id of a client")
     client, texts = labels[column]
-    table.drop(table.blanks(column), f"no value in {table.name(column)}")
+    table.drop(
+        texts.str.lower().isin(NO_VALUE).to_numpy()[client], f"no value in {table.name(column)}"
+    )
     totals = texts.str.fullmatch(r"(grand )?(totals?|sum):?", case=False).to_numpy()
     table.drop(totals[client], "totals")
     if others := [table.name(other) for other in labels if other != column]:
@@ -177,9 +112,7 @@ def _doubt_ids(table: Table, column: int, client: np.ndarray, texts: pd.Series) 
         doubt = f"No id in {table.name(column)} occurs twice, so nobody moves: see columns."
         table.report.doubts.append(doubt)
     elif len(words) and table.holds_numbers(column):
-        doubt = (
-            f"{words.iloc[0]!r:.40}, among the numbers in {table.name(column)}, counts as an id."
-        )
+        doubt = f"{words.iloc[0]!r:.40} in {table.name(column)} is no number, yet counts as an id."
         table.report.doubts.append(doubt)
 
 

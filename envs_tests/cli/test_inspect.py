@@ -1,0 +1,58 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+from PIL import Image
+
+from coreset_cli.main import main
+from envs_tests.readers.tracks import save, walkers
+
+FILES = {
+    "walk.csv": walkers().to_csv(index=False) + "50,1,,2\n",
+    "log.csv": "release,x,y,drop_x,drop_y\n0,1,2,5,6\n30,3,4,,\n",
+    "room.map": "type octile\nheight 2\nwidth 4\nmap\n..@.\n..@@\n",
+    "tour.txt": "NAME : tour\nNODE_COORD_SECTION\n1 0 0\n2 3 4\n3 1 9\nEOF\n",
+}
+FACTS = {
+    "walk.csv": {
+        "kind": "trace",
+        "clients": 3,
+        "samples": 33,
+        "extent": [[10.5, -2.375], [34.25, 8.375]],
+        "dropped": {"no value in 'x'": 1},
+    },
+    "log.csv": {"kind": "task_log", "tasks": 2, "drop_offs": 1, "extent": [[1, 2], [5, 6]]},
+    "room.map": {"kind": "map", "free_cells": 5, "islands": 2, "usable_cells": 4},
+    "tour.txt": {"kind": "instance", "nodes": 3, "extent": [[0, 0], [3, 9]]},
+}
+
+
+@pytest.fixture
+def inspect(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, content in FILES.items():
+        save(tmp_path, content, name)
+    return lambda *words: CliRunner().invoke(main, ["inspect", *words])
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_each_kind_is_recognised_counted_and_drawn(inspect, name):
+    facts = json.loads(inspect(name, "--json", "--out", "seen/it.png").stdout)
+    assert {key: facts[key] for key in FACTS[name]} == FACTS[name]
+    with Image.open("seen/it.png") as picture:
+        assert len(picture.getcolors(1 << 24)) > 50
+
+
+def test_no_file_is_overwritten_unasked(inspect, tmp_path):
+    own = save(tmp_path, "mine", "walk-inspected.png")
+    assert "no value in 'x'" in inspect("walk.csv").stdout
+    assert own.read_text() == "mine"
+    assert (tmp_path / "walk-inspected-2.png").exists()
+    assert "would overwrite" in inspect("walk.csv", "--out", "./walk.csv").stderr
+
+
+def test_settings_apply_and_a_misspelt_one_is_named(inspect):
+    assert json.loads(inspect("walk.csv", "--json", "--set", "time_step=2").stdout)["frames"] == 6
+    result = inspect("room.map", "--set", "resolutoin=2")
+    assert result.exit_code == 1
+    assert "Did you mean 'resolution'" in result.stderr
