@@ -1,6 +1,5 @@
 """coreset-gym render, and the animations in reports."""
 
-import contextlib
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -13,7 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 from coreset_baselines import Contender
 from coreset_baselines.evaluation.episodes import Playthrough
 from coreset_cli import options
-from coreset_cli.output import progress_bars, remark, writable
+from coreset_cli.output import blaming, progress_bars, remark, writable
 from coreset_gym.core.canvas import INK
 
 _FORMATS = (".gif", ".webp", ".png")
@@ -42,7 +41,7 @@ def render(
     if out.suffix.lower() not in _FORMATS:
         raise ValueError(f"--out must end in {', '.join(_FORMATS)}, not {out.name!r}.")
     contenders, settings = options.find_contenders(policies, spec, settings)
-    writable(out)
+    writable(out, settings)
     with progress_bars() as show:
         pictures = animate(
             spec, settings, contenders, seed, frames, functools.partial(show, "drawing")
@@ -63,7 +62,7 @@ def animate(
     films = []
     for done, contender in enumerate(contenders):
         progress(done / len(contenders))
-        with _blaming(contender.label):
+        with blaming(contender.label):
             films.append(
                 _film(Playthrough(spec, settings, contender, range(seed, seed + 1)), max_frames)
             )
@@ -80,18 +79,10 @@ def save(pictures: Sequence[Image.Image], file: Path | IO[bytes], kind: str) -> 
     pause = min(max(1000 * _SECONDS // len(pictures), 50), 250)
     durations = [pause] * (len(pictures) - 1) + [int(1000 * _LAST_FRAME_SECONDS)]
     if kind.lower() == "gif":  # one palette for all frames keeps colours steady and the file small
-        palette = pictures[len(pictures) // 2].quantize(96, Image.Quantize.FASTOCTREE)
+        palette = pictures[len(pictures) // 2].quantize(128, Image.Quantize.MAXCOVERAGE)
         pictures = [each.quantize(palette=palette, dither=Image.Dither.NONE) for each in pictures]
     first, *rest = pictures
-    first.save(file, kind, save_all=True, append_images=rest, duration=durations, loop=0)
-
-
-@contextlib.contextmanager
-def _blaming(label: str) -> Any:
-    try:
-        yield
-    except Exception as error:
-        raise ValueError(f"Playing {label} failed. {type(error).__name__}: {error}") from error
+    first.save(file, kind, save_all=True, append_images=rest, duration=durations, loop=0, method=0)
 
 
 def _film(game: Playthrough, max_frames: int) -> list[Image.Image]:

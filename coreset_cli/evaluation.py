@@ -53,7 +53,7 @@ def evaluate(
     points = [dict(zip(axes, each, strict=True)) for each in itertools.product(*axes.values())]
     goal = parse_target(target, axes, spec, settings) if target else None
     for path in filter(None, (csv, report)):
-        writable(path)
+        writable(path, settings)
     # What a user's policy prints must not end up in the JSON.
     with contextlib.redirect_stdout(sys.stderr), progress_bars() as show:
         contenders, settings = options.find_contenders(policies, spec, settings)

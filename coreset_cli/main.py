@@ -1,5 +1,6 @@
 """The entry point. Commands load on use, and a user's mistake ends in one line."""
 
+import os
 import pkgutil
 import sys
 import warnings
@@ -13,6 +14,8 @@ COMMANDS = {
     "evaluate": "coreset_cli.evaluation:evaluate",
     "train": "coreset_cli.training:train",
     "render": "coreset_cli.animation:render",
+    "export": "coreset_cli.export:export",
+    "collect": "coreset_cli.collection:collect",
     "bench": "coreset_cli.bench:bench",
     "inspect": "coreset_cli.inspection:inspect",
     "leaderboard": "coreset_cli.leaderboard:leaderboard",
@@ -28,6 +31,7 @@ class _Commands(click.Group):
         return pkgutil.resolve_name(COMMANDS[name]) if name in COMMANDS else None
 
     def invoke(self, context: click.Context) -> Any:
+        sys.path.insert(0, os.getcwd())  # users name modules of their own
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
             try:

@@ -1,7 +1,6 @@
 """Options that several commands share, and how their values are read."""
 
 import importlib
-import os
 import pkgutil
 import shlex
 import sys
@@ -13,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from gymnasium.envs.registration import EnvSpec
 
-from coreset_cli.output import remark
+from coreset_cli.output import FILE_SETTINGS, remark
 from coreset_gym.registry import find_spec
 
 if TYPE_CHECKING:
@@ -22,7 +21,6 @@ if TYPE_CHECKING:
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
-_FILE_SETTINGS = ("trace", "instance", "map")
 
 
 def _to_spec(context: click.Context, parameter: click.Parameter, name: str | None) -> Any:
@@ -30,7 +28,7 @@ def _to_spec(context: click.Context, parameter: click.Parameter, name: str | Non
         return None
     module, _, env_id = name.rpartition(":")
     if module:
-        _import_from_here(importlib.import_module, module)
+        _load(importlib.import_module, module)
     return find_spec(env_id)
 
 
@@ -42,7 +40,7 @@ def _read_config(context: click.Context, parameter: click.Parameter, path: Path 
     except ValueError as error:
         raise ValueError(f"{path} is not TOML in UTF-8: {error}") from None
     settings |= settings.pop("settings", {})
-    for key in _FILE_SETTINGS:
+    for key in FILE_SETTINGS:
         value = settings.get(key)
         if isinstance(value, str) and (Path(value).suffix or (path.parent / value).is_file()):
             settings[key] = str(path.parent / Path(value).expanduser())
@@ -95,9 +93,7 @@ POLICY_HELP = (
 )
 
 
-def _import_from_here(load: Callable[[str], Any], name: str) -> Any:
-    if os.getcwd() not in sys.path:
-        sys.path.insert(0, os.getcwd())
+def _load(load: Callable[[str], Any], name: str) -> Any:
     try:
         return load(name)
     except Exception as error:
@@ -129,7 +125,7 @@ def find_contenders(
             contenders.append(Contender(text, agent.policy, view | keys))
             held_out |= {} if "window" in settings else agent.held_out(settings)
         elif not is_baseline and ":" in name:
-            contenders.append(Contender(text, _import_from_here(pkgutil.resolve_name, name), keys))
+            contenders.append(Contender(text, _load(pkgutil.resolve_name, name), keys))
         else:
             contenders.append(as_contender(text, scenario_of(spec)))
     if held_out:

@@ -2,7 +2,7 @@
 
 import contextlib
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,8 @@ from rich import box, progress
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
+
+FILE_SETTINGS = ("trace", "instance", "map")
 
 
 def print_json(value: Any) -> None:
@@ -61,7 +63,20 @@ def progress_bars() -> Iterator[Callable[[str, float], None]]:
         yield show
 
 
-def writable(path: Path) -> Path:
+@contextlib.contextmanager
+def blaming(policy: str) -> Iterator[None]:
+    """Report whatever goes wrong while a policy plays as one line under its name."""
+    try:
+        yield
+    except Exception as error:
+        raise ValueError(f"Playing {policy} failed. {type(error).__name__}: {error}") from error
+
+
+def writable(path: Path, settings: Mapping[str, Any] | None = None) -> Path:
     """Make a file's folder now, so that a bad path fails before the work and not after it."""
+    for key in FILE_SETTINGS:
+        source = (settings or {}).get(key)
+        if isinstance(source, str) and Path(source).resolve() == path.resolve():
+            raise ValueError(f"{path} is the {key} that is being read. Write to another file.")
     path.parent.mkdir(parents=True, exist_ok=True)
     return path

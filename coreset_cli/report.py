@@ -42,7 +42,7 @@ def write_report(
         frames = animation.animate(
             spec, first.settings, played[:_MAX_ANIMATED], first.seed, _FRAMES, progress
         )
-        animation.save(frames, film, "gif")
+        animation.save(frames, film, "webp")
     cumulative = "cost" not in worlds.step_info
     loader = jinja2.PackageLoader("coreset_cli", ".")
     template = jinja2.Environment(loader=loader, autoescape=True).get_template("report.html")
@@ -52,7 +52,7 @@ def write_report(
         first=first,
         sweep=_embed(plots.over_sweep(evaluations, points), "svg+xml") if points[0] else None,
         sections=[_section(*each, cumulative) for each in zip(evaluations, points, strict=True)],
-        film=_embed(film.getvalue(), "gif") if played else None,
+        film=_embed(film.getvalue(), "webp") if played else None,
         film_settings=tables.describe(points[0]),
         extras={
             title: _embed(extra.read_bytes(), "png") if isinstance(extra, Path) else extra

@@ -24,8 +24,11 @@ SCENARIOS = {
 }
 
 
-def register(env_id: str, scenario: str) -> None:
-    """Offer the `Scenario` class at `module:Name` under an id, through every interface."""
+def register(env_id: str, scenario: str | type) -> None:
+    """Offer a `Scenario` class, or the one at `module:Name`, under an id and every interface."""
+    if isinstance(scenario, type) and scenario.__module__ != "__main__":
+        is_importable = "<locals>" not in scenario.__qualname__  # then the spec can be saved
+        scenario = f"{scenario.__module__}:{scenario.__qualname__}" if is_importable else scenario
     kwargs = {"scenario": scenario}
     gymnasium.register(
         env_id,
@@ -44,9 +47,9 @@ def find_spec(env: str | EnvSpec) -> EnvSpec:
     if isinstance(env, EnvSpec):
         return env
     ours = {key: spec for key, spec in gymnasium.registry.items() if "scenario" in spec.kwargs}
-    known = ours | {spec.name: spec for spec in ours.values()}
+    known = {spec.name: spec for spec in ours.values()} | ours
     if env not in known:
-        choices = [name for name in known if ("/" in name) == ("/" in env)]
+        choices = [name for name in known if (name in ours) == ("-v" in env)]
         raise ValueError(f"There is no scenario {env!r}. {suggest(env, choices)}")
     return known[env]
 

@@ -22,7 +22,7 @@ class Baseline(ABC):
         pass
 
     needs: ClassVar[Mapping[str, Any]] = {}  # settings that the environment must have
-    sees: ClassVar[str] = "observation"  # or "state": the whole present, never the future
+    sees: ClassVar[str] = "observation"  # or "robot's view", or "state"; never the future
 
     def __init__(self, worlds: Worlds, options: Any, seed: int) -> None:
         self.worlds = worlds

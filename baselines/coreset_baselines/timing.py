@@ -12,7 +12,7 @@ import gymnasium
 from gymnasium.envs.registration import EnvSpec
 
 from coreset_baselines.catalogue import make_policy
-from coreset_baselines.evaluation.contenders import Contender
+from coreset_baselines.evaluation.contenders import Contender, scenario_of
 from coreset_gym.registry import parallel_env
 
 Lap = Callable[[], int]
@@ -37,7 +37,7 @@ def measure(make_lap: Callable[[], Lap], seconds: float) -> Speed:
 
 
 def race(laps: Mapping[str, Lap], seconds: float) -> dict[str, float]:
-    """Each one's best steps per second. They take turns, so that a noisy machine slows all alike."""
+    """Each one's best steps per second. They take turns, so that noise slows all alike."""
     best = dict.fromkeys(laps, 0.0)
     deadline = time.perf_counter() + seconds
     while time.perf_counter() < deadline or not all(best.values()):
@@ -48,8 +48,8 @@ def race(laps: Mapping[str, Lap], seconds: float) -> dict[str, float]:
 
 
 def usual_batch(spec: EnvSpec, settings: Mapping[str, Any]) -> int:
-    env: Any = gymnasium.make_vec(spec, 1, **settings)
-    fitting = max(2, min(_MAX_BATCH, _BATCH_BYTES // env.worlds.bytes_per_world()))
+    worlds = scenario_of(spec)(**settings).build(1)
+    fitting = max(2, min(_MAX_BATCH, _BATCH_BYTES // worlds.bytes_per_world()))
     return 1 << fitting.bit_length() - 1
 
 

@@ -1,11 +1,11 @@
 """What every adapter shares: a batch of worlds, its pictures and its snapshots."""
 
-import pkgutil
 from typing import Any
 
 import numpy as np
 
 from coreset_gym.core.layout import Layout
+from coreset_gym.core.plugins import resolve
 from coreset_gym.core.worlds import Snapshot, Worlds
 
 METADATA: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 20}
@@ -22,7 +22,7 @@ class Adapter:
         if render_mode not in (None, *METADATA["render_modes"]):
             raise ValueError(f"render_mode must be 'rgb_array' or None, not {render_mode!r}.")
         self.render_mode = render_mode
-        self.worlds = pkgutil.resolve_name(scenario)(**settings).build(n_worlds)
+        self.worlds = resolve(scenario)(**settings).build(n_worlds)
         self.layout = self.worlds.layout
 
     def _picture(self, index: int) -> np.ndarray | None:

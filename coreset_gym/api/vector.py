@@ -11,6 +11,7 @@ from gymnasium.vector.utils import batch_space
 
 from coreset_gym.api.base import METADATA, Adapter, require_count
 from coreset_gym.core.actions import checked_actions
+from coreset_gym.core.streams import checked_seed
 from coreset_gym.core.worlds import RESET, STEP, Snapshot
 
 Info = dict[str, Any]
@@ -105,11 +106,12 @@ class BatchEnv(Adapter, VectorEnv):
 
     def _seeds(self, seed: Any) -> Sequence[int | None]:
         if isinstance(seed, int | np.integer):
-            super().reset(seed=int(seed))
+            checked_seed(int(seed) + self.num_envs - 1)
+            super().reset(seed=checked_seed(seed))
             return range(int(seed), int(seed) + self.num_envs)
         if np.shape(seed) != (self.num_envs,):
             raise ValueError(f"seed must be an integer or a list of {self.num_envs}, not {seed!r}.")
-        return seed
+        return [None if each is None else checked_seed(each) for each in seed]
 
     def _flags(self) -> tuple[np.ndarray, np.ndarray]:
         readings = self.worlds.readings

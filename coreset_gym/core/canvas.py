@@ -48,6 +48,14 @@ class Canvas:
         corners = np.sort(self._pixels(np.array([low, high])), axis=0).ravel().tolist()
         self._draw.rectangle(corners, (246, 248, 251), GREY, _OVERSAMPLING)
 
+    def trim(self) -> None:
+        """Wipe whatever was drawn outside the rectangle."""
+        inside = np.sort(self._pixels(np.array([self._low, self._high])), axis=0) + [[-1], [2]]
+        box = inside.astype(int).ravel().tolist()
+        kept = self._image.crop(box)
+        self._image.paste("white", (0, 0, *self._image.size))
+        self._image.paste(kept, box)
+
     def stencil(self, mask: np.ndarray, colour: Colour) -> None:
         """Paint a boolean grid, top row first, that spans the whole rectangle."""
         corners = np.sort(self._pixels(np.array([self._low, self._high])), axis=0).astype(int)

@@ -87,11 +87,15 @@ def bind(function: Any, *arguments: Any) -> Callable[..., Any]:
     """
     if numba.config.DISABLE_JIT:
         return function
-    try:
-        signature = tuple(numba.typeof(argument) for argument in arguments)
-    except ValueError:
+    if not all(map(_is_plain, arguments)):
         return function.py_func
-    return function.compile(signature)
+    return function.compile(tuple(numba.typeof(argument) for argument in arguments))
+
+
+def _is_plain(value: Any) -> bool:
+    if isinstance(value, tuple):
+        return all(map(_is_plain, value))
+    return isinstance(value, int | float) or getattr(value, "dtype", object) != np.dtype(object)
 
 
 def scratch(shape: int | tuple[int, ...], dtype: Any) -> np.ndarray:

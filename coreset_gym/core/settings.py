@@ -2,13 +2,22 @@
 
 import difflib
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+import numpy as np
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
+
+from coreset_gym.core.plugins import checked_callable
 
 if TYPE_CHECKING:
-    import numpy as np
-
     from coreset_gym.core.worlds import Worlds
 
 
@@ -23,6 +32,16 @@ class Settings(BaseModel):
         defer_build=True,
         validate_default=True,
     )
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _refuse_flags_as_numbers(cls, value: Any, info: ValidationInfo) -> Any:
+        if isinstance(value, bool) and cls.model_fields[str(info.field_name)].annotation in (
+            int,
+            float,
+        ):
+            raise ValueError("it must be a number")
+        return value
 
     def __init__(self, /, **values: Any) -> None:
         try:
@@ -51,6 +70,10 @@ class Scenario(Settings):
     family: ClassVar[str]
     view_settings: ClassVar[frozenset[str]]  # they change what policies see, and not the world
 
+    reward: Annotated[Any, AfterValidator(checked_callable)] | None = Field(
+        None, description="your own function of a world after its step, or module:function"
+    )
+
     def build(self, n_worlds: int) -> "Worlds":
         raise NotImplementedError
 
@@ -58,9 +81,14 @@ class Scenario(Settings):
         """Further settings for training, and for testing on data that training did not see."""
         return {}, {}
 
-    def episode_spans(self, worlds: Any) -> "np.ndarray | None":
+    def episode_spans(self, worlds: Any) -> np.ndarray | None:
         """Where episodes replay one recording: each world's first and last frame, (worlds, 2)."""
         return None
+
+    def waypoint_columns(self, worlds: Any, points: np.ndarray) -> dict[str, np.ndarray]:
+        """Rows of positions as named columns, in the coordinates of the user's input."""
+        names = [*"xyz", *(f"axis_{axis}" for axis in range(3, points.shape[1]))]
+        return dict(zip(names, points.T, strict=False))
 
 
 def default(parent: type[Settings], name: str, value: Any) -> Any:

@@ -18,10 +18,14 @@ def new_streams(n_worlds: int) -> np.ndarray:
 
 def seed_streams(streams: np.ndarray, index: int, seed: int) -> None:
     """Make the next episode of one world the first episode of `seed`."""
+    streams[index, SEED] = checked_seed(seed)
+    streams[index, EPISODE] = 0
+
+
+def checked_seed(seed: int) -> int:
     if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**64:
         raise ValueError(f"A seed must be an integer from 0 to 2**64 - 1, not {seed!r}.")
-    streams[index, SEED] = seed
-    streams[index, EPISODE] = 0
+    return int(seed)
 
 
 @inlined

@@ -1,5 +1,6 @@
 """A batch of worlds: all that the adapters know of a family."""
 
+import copy
 import functools
 import hashlib
 import itertools
@@ -18,7 +19,8 @@ from numpy.typing import DTypeLike
 from coreset_gym.core.batch import is_per_world, leaves, records
 from coreset_gym.core.jit import bind
 from coreset_gym.core.layout import Layout
-from coreset_gym.core.settings import Scenario
+from coreset_gym.core.plugins import resolve
+from coreset_gym.core.settings import Scenario, suggest
 from coreset_gym.core.streams import EPISODE, SEED, seed_streams
 
 KEEP, STEP, RESET = range(3)  # what `advance` can order a world to do
@@ -64,6 +66,7 @@ class Worlds(ABC):
         self.n_worlds = len(self.readings)
         self.threads = 1
         self._started = False
+        self._own_reward = resolve(config.reward)
         self.state.streams[:, SEED, 0] = np.arange(self.n_worlds) + secrets.randbits(62)
 
     def seed(self, index: int, seed: int) -> None:
@@ -99,6 +102,9 @@ class Worlds(ABC):
             play(*own)
             for job in jobs:
                 job.result()
+        if self._own_reward is not None:
+            for index in np.flatnonzero(orders == STEP).tolist():
+                self.readings["reward"][index] = _finite(self._own_reward(WorldView(self, index)))
         return observations
 
     def require_reset(self) -> None:
@@ -146,7 +152,7 @@ class Worlds(ABC):
         """A picture of one world, (height, width, 3) uint8."""
 
     def snapshot(self) -> Snapshot:
-        arrays = tuple(array.copy() for array in self._arrays())
+        arrays = copy.deepcopy(tuple(self._arrays()))
         return Snapshot(SNAPSHOT_VERSION, self._fingerprint, arrays)
 
     def restore(self, snapshot: Snapshot) -> None:
@@ -154,7 +160,7 @@ class Worlds(ABC):
             raise ValueError(f"restore takes what snapshot returned, not {snapshot!r:.60}.")
         if snapshot[:2] != (SNAPSHOT_VERSION, self._fingerprint):
             raise ValueError("The snapshot is of another scenario, batch size or settings.")
-        for array, saved in zip(self._arrays(), snapshot.arrays, strict=True):
+        for array, saved in zip(self._arrays(), copy.deepcopy(snapshot.arrays), strict=True):
             array[...] = saved
         self._started = bool(self.state.streams[:, EPISODE].all())
 
@@ -171,7 +177,7 @@ class Worlds(ABC):
         for leaf in leaves(self.state):
             if is_per_world(leaf):
                 digest.update(repr(leaf.shape).encode())
-            else:
+            elif not callable(leaf):
                 digest.update(leaf.data if isinstance(leaf, np.ndarray) else repr(leaf).encode())
         return digest.hexdigest()
 
@@ -184,8 +190,29 @@ class Worlds(ABC):
         vars(self).update(members)
         # Copying forgets which arrays were read-only, and that is what marks them as shared.
         for leaf, writable in zip(leaves(self.state), per_world, strict=True):
-            if isinstance(leaf, np.ndarray):
-                leaf.flags.writeable = writable
+            if is_per_world(leaf) and not writable:
+                leaf.flags.writeable = False
+
+
+class WorldView:
+    """One world, for a user's reward: the arrays that it exposes, and its readings, by name."""
+
+    def __init__(self, worlds: Worlds, index: int) -> None:
+        self._worlds, self._index = worlds, index
+
+    def __getattr__(self, name: str) -> Any:
+        worlds, readings = self._worlds, self._worlds.readings.dtype.names or ()
+        if name in worlds.exposed:
+            return getattr(worlds, name)(self._index)
+        if name in readings:
+            return worlds.readings[name][self._index].item()
+        raise AttributeError(f"A world has no {name!r}. {suggest(name, worlds.exposed + readings)}")
+
+
+def _finite(reward: Any) -> float:
+    if not isinstance(reward, int | float | np.number) or not np.isfinite(reward):
+        raise ValueError(f"The reward function must return a finite number, not {reward!r:.60}.")
+    return float(reward)
 
 
 @functools.cache

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 import numpy as np
-from pydantic import Field, NonNegativeFloat, PositiveFloat
+from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat
 
+from coreset_gym.core.plugins import checked_callable
 from coreset_gym.core.settings import Scenario
 from coreset_gym.coverage.frame import Frame
 
@@ -16,18 +17,37 @@ MAX_ROBOTS = 1_000
 MAX_SLOTS = 4_096
 MAX_SEATS = 100_000_000  # clients times worlds
 
+COMPRESSORS = {
+    "net": "coreset_gym.coresets.net:Net",
+    "kinematic": "coreset_gym.coresets.kinematic:Kinematic",
+    "static": "coreset_gym.coresets.static:Static",
+    "uniform": "coreset_gym.coresets.uniform:Uniform",
+    "none": "coreset_gym.coresets.everyone:Everyone",
+}
+
+
+def _checked_compressor(value: Any) -> Any:
+    if not isinstance(value, str) or ":" in value:
+        return checked_callable(value)
+    if value not in COMPRESSORS:
+        raise ValueError(f"it must be {', '.join(COMPRESSORS)} or a function")
+    return value
+
+
 Point = tuple[float, ...]
 Arena = Annotated[tuple[PositiveFloat, ...], Field(min_length=2, max_length=16)]
 Tether = tuple[int, int | Point, NonNegativeFloat]
 Objective = Literal["cover", "connected"]
-Compressor = Literal["net", "kinematic", "static", "uniform", "none"]
+Compressor = Annotated[Any, AfterValidator(_checked_compressor)]
 
 
 class Coverage(Scenario):
     """Subclasses give other defaults, and say how their clients move."""
 
     family: ClassVar[str] = "coverage"
-    view_settings: ClassVar[frozenset[str]] = frozenset({"compressor", "coreset_size"})
+    view_settings: ClassVar[frozenset[str]] = frozenset(
+        {"compressor", "coreset_size", "sensing_range"}
+    )
 
     arena: Arena = Field((100, 100), description="side lengths; a third is the height")
     origin: Point | None = Field(None, description="the arena's lower corner; 0 if unset")
@@ -47,8 +67,13 @@ class Coverage(Scenario):
         None, ge=0, description="report the share of clients this near to a robot"
     )
     horizon: int = Field(256, ge=1, le=10**12, description="steps in an episode")
-    compressor: Compressor = Field("net", description="net, kinematic, static, uniform or none")
+    compressor: Compressor = Field(
+        "net", description="net, kinematic, static, uniform, none, or your own function"
+    )
     coreset_size: int = Field(32, ge=1, le=MAX_SLOTS, description="slots in the observation")
+    sensing_range: float | None = Field(
+        None, gt=0, description="how far each robot's own view reaches"
+    )
 
     def build(self, n_worlds: int) -> "CoverageWorlds":
         from coreset_gym.coverage.worlds import CoverageWorlds
@@ -66,6 +91,10 @@ class Coverage(Scenario):
     def extent(self) -> np.ndarray | None:
         """Two corners around all clients, if they can leave the arena."""
         return None
+
+    def clock(self, worlds: Any, index: int) -> float | str:
+        """The present time of one world, in the terms of the user's input."""
+        return int(worlds.readings["steps"][index])
 
     def corners(self) -> np.ndarray:
         low = np.zeros(len(self.arena)) if self.origin is None else np.array(self.origin)

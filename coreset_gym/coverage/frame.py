@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from coreset_gym.core.batch import shared
+
 
 class Frame(NamedTuple):
     """Centred on the arena, with one scale for all axes, and every client within [-1, 1]."""
@@ -25,4 +27,7 @@ def frame_around(arena: np.ndarray, extent: np.ndarray | None = None) -> Frame:
     """The frame of an arena, wide enough for clients within `extent`. Both are two corners."""
     centre = arena.mean(axis=0)
     corners = [arena] if extent is None else [arena, extent]
-    return Frame(centre, float(max(abs(each - centre[: each.shape[1]]).max() for each in corners)))
+    return Frame(
+        shared(centre, float),
+        float(max(abs(each - centre[: each.shape[1]]).max() for each in corners)),
+    )

@@ -11,7 +11,7 @@ from coreset_gym.coverage.state import Team
 from coreset_gym.geometry.distances import Axes, row_gap
 from coreset_gym.geometry.projection import Limits, count_edges, edge
 
-_VIEWPOINT = 3  # where that field starts
+VIEWPOINT = 3  # where that field starts
 
 
 def new_layout(n_robots: int, n_slots: int, n_axes: int) -> Layout:
@@ -45,7 +45,7 @@ def new_layout(n_robots: int, n_slots: int, n_axes: int) -> Layout:
 @inlined
 def robot_at(axes: Axes, robot: int) -> int:
     """Where a robot's row starts."""
-    return _VIEWPOINT + len(axes) + robot * (3 * len(axes) + 3)
+    return VIEWPOINT + len(axes) + robot * (3 * len(axes) + 3)
 
 
 @inlined
@@ -54,7 +54,7 @@ def slot_at(axes: Axes, n_robots: int, slot: int) -> int:
 
 
 @inlined
-def _bounded(value: float) -> float:
+def bounded(value: float) -> float:
     return min(max(value, -2.0), 2.0)
 
 
@@ -71,7 +71,7 @@ def observe(
     d = len(limits.axes)
     out[0], out[1], out[2] = first, error, min(limits.max_speed, 2 * d)
     for axis in range(d):
-        out[_VIEWPOINT + axis] = 0
+        out[VIEWPOINT + axis] = 0
     for robot in range(limits.n_robots):
         own = out[robot_at(limits.axes, robot) :]
         for axis in range(d):
@@ -84,19 +84,29 @@ def observe(
 
 @inlined
 def _observe_slack(limits: Limits, team: Team, out: np.ndarray) -> None:
-    """Each robot's least slack of either kind, and the way to the far end of its tightest edge."""
-    d, nodes = len(limits.axes), team.nodes
+    axes = limits.axes
     for index in range(count_edges(limits, team.parent)):
         robot, other, length = edge(limits, team.parent, index)
-        slack = max(length - math.sqrt(row_gap(limits.axes, nodes, robot, nodes, other)), 0.0)
-        kind = 3 * d + (index >= len(limits.tether_length))
+        kind = int(index >= len(limits.tether_length))
         for _ in range(2 if other < limits.n_robots else 1):
-            own = out[robot_at(limits.axes, robot) :]
-            if slack < min(own[3 * d], own[3 * d + 1]):
-                for axis in range(d):
-                    own[2 * d + axis] = _bounded(nodes[other, axis] - nodes[robot, axis])
-            own[kind] = min(own[kind], slack)
+            note_slack(axes, team.nodes, robot, other, length, kind, out[robot_at(axes, robot) :])
             robot, other = other, robot
+
+
+@inlined
+def note_slack(
+    axes: Axes, nodes: np.ndarray, robot: int, other: int, length: float, kind: int, own: np.ndarray
+) -> None:
+    """Enter a tether (kind 0) or link (1) in a robot's row.
+
+    The row keeps the least slack of either kind, and the way to the far end of the tightest edge.
+    """
+    d = len(axes)
+    slack = max(length - math.sqrt(row_gap(axes, nodes, robot, nodes, other)), 0.0)
+    if slack < min(own[3 * d], own[3 * d + 1]):
+        for axis in range(d):
+            own[2 * d + axis] = bounded(nodes[other, axis] - nodes[robot, axis])
+    own[3 * d + kind] = min(own[3 * d + kind], slack)
 
 
 @inlined
@@ -127,12 +137,12 @@ def observe_per_robot(axes: Axes, observations: np.ndarray, views: np.ndarray) -
             for i in range(len(view)):
                 view[i] = central[i]
             for axis in range(d):
-                view[_VIEWPOINT + axis] = own[axis]
+                view[VIEWPOINT + axis] = own[axis]
             for rank in range(n_robots):
                 source = central[robot_at(axes, (robot + rank) % n_robots) :]
                 for i in range(3 * d + 3):
-                    value = _bounded(source[i] - own[i]) if i < d else source[i]
+                    value = bounded(source[i] - own[i]) if i < d else source[i]
                     view[robot_at(axes, rank) + i] = value
             for at in range(first_slot, len(view), 2 * d + 2):
                 for axis in range(d):
-                    view[at + axis] = _bounded(view[at + axis] - own[axis]) * view[at + 2 * d + 1]
+                    view[at + axis] = bounded(view[at + axis] - own[axis]) * view[at + 2 * d + 1]

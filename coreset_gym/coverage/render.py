@@ -21,6 +21,7 @@ def draw(worlds: CoverageWorlds, index: int) -> np.ndarray:
 
     for robot, radius in zip(robots, _footprints(worlds, index, robots), strict=True):
         canvas.discs(robot, radius, (*_ROBOT, 22), (*_ROBOT, 90))
+    canvas.trim()
     dot = 3 if len(clients) < 100 else 1.3
     canvas.dots(clients[:: len(clients) // _MAX_DOTS + 1], dot, (*INK, 255) if dot == 3 else GREY)
     if config.compressor != "none":

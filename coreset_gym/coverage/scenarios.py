@@ -1,16 +1,36 @@
-"""The built-in coverage scenarios with simulated clients."""
+"""The coverage scenarios with simulated clients."""
 
 from typing import Any
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat
 
+from coreset_gym.core.batch import shared
+from coreset_gym.core.plugins import objects
 from coreset_gym.core.settings import default
 from coreset_gym.coverage.config import Arena, Compressor, Coverage, Objective, Tether
+from coreset_gym.coverage.custom import Motion, UserMotion
 from coreset_gym.coverage.frame import Frame
 from coreset_gym.coverage.motion.depots import DepotMotion
 from coreset_gym.coverage.motion.groups import GroupMotion
 from coreset_gym.coverage.motion.walkers import WalkerMotion
+
+
+class Custom(Coverage):
+    """The base of a scenario whose clients move by a model of your own."""
+
+    n_clients: int = Field(100, ge=1, description="the most clients present at once")
+
+    def new_motion(self) -> Motion:
+        """The model of one world."""
+        raise NotImplementedError(f"{type(self).__name__} must define new_motion.")
+
+    def count_seats(self) -> int:
+        return self.n_clients
+
+    def motion(self, n_worlds: int, frame: Frame) -> Any:
+        models = objects([self.new_motion() for _ in range(n_worlds)])
+        return UserMotion(frame, shared(frame.inward(self.corners()), float), models)
 
 
 class Simulated(Coverage):

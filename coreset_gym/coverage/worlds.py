@@ -1,28 +1,24 @@
 """A batch of coverage worlds."""
 
-import pkgutil
+from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box
 
 from coreset_gym.core.batch import shared
+from coreset_gym.core.plugins import resolve
 from coreset_gym.core.streams import new_streams
 from coreset_gym.core.worlds import Worlds, new_readings
 from coreset_gym.coresets.state import EMPTY, new_clients, new_coreset
 from coreset_gym.coverage import rules
-from coreset_gym.coverage.config import MAX_SEATS, Coverage
+from coreset_gym.coverage.config import COMPRESSORS, MAX_SEATS, Coverage
+from coreset_gym.coverage.custom import UserCompressor
 from coreset_gym.coverage.frame import Frame, frame_around
 from coreset_gym.coverage.limits import build_limits, count_links
 from coreset_gym.coverage.observation import new_layout, observe_per_robot
+from coreset_gym.coverage.sensing import sense
 from coreset_gym.coverage.state import Scoring, Team, World
 
-COMPRESSORS = {
-    "net": "coreset_gym.coresets.net:Net",
-    "kinematic": "coreset_gym.coresets.kinematic:Kinematic",
-    "static": "coreset_gym.coresets.static:Static",
-    "uniform": "coreset_gym.coresets.uniform:Uniform",
-    "none": "coreset_gym.coresets.everyone:Everyone",
-}
 _START_SPREAD = 0.05
 _STEP_INFO = ("cost", "coreset_error")
 _FINAL_INFO = ("mean_cost", "worst_cost", "distance_moved", "served_share")
@@ -62,7 +58,14 @@ class CoverageWorlds(Worlds):
 
     def robot_observations(self, observations: np.ndarray) -> np.ndarray:
         views = np.empty((len(observations), self.n_robots, self.layout.size), np.float32)
-        observe_per_robot(self.state.limits.axes, observations, views)
+        state, reach = self.state, self.config.sensing_range
+        if reach is None:
+            observe_per_robot(state.limits.axes, observations, views)
+        else:
+            n_seats = state.clients.present.shape[1]
+            work = np.empty(n_seats, np.int32), np.empty(n_seats, np.int32), np.empty(n_seats)
+            reach /= self.frame.scale
+            sense(state.limits, state.team, state.clients, reach, observations, work, views)
         return views
 
     def reward_scale(self, index: int) -> float:
@@ -85,7 +88,6 @@ def _new_world(config: Coverage, n_worlds: int, frame: Frame) -> World:
     limits, home = build_limits(config, frame)
     clients = new_clients(n_worlds, n_seats, n_axes)
     clients.position[:] = frame.inward(config.corners()[0])[:, None]  # the floor, on higher axes
-    compressor = pkgutil.resolve_name(COMPRESSORS[config.compressor])
     return World(
         streams=new_streams(n_worlds),
         readings=new_readings(n_worlds, **dict.fromkeys(_STEP_INFO + _FINAL_INFO, float)),
@@ -109,5 +111,11 @@ def _new_world(config: Coverage, n_worlds: int, frame: Frame) -> World:
         clients=clients,
         motion=config.motion(n_worlds, frame),
         coreset=new_coreset(n_worlds, n_slots, n_axes),
-        compressor=compressor.new(n_worlds, n_seats, n_slots, n_axes),
+        compressor=_new_compressor(config.compressor, frame, n_worlds, n_seats, n_slots, n_axes),
     )
+
+
+def _new_compressor(choice: Any, frame: Frame, *sizes: int) -> Any:
+    if isinstance(choice, str) and choice in COMPRESSORS:
+        return resolve(COMPRESSORS[choice]).new(*sizes)
+    return UserCompressor(frame, resolve(choice))

@@ -63,7 +63,7 @@ class Agent:
 
 
 def load_policy(source: str | os.PathLike[str], env: Any) -> Policy:
-    """`"pretrained"`, or a folder that `train` wrote, as a callable from observations to actions."""
+    """`"pretrained"`, or a folder that `train` wrote, as a policy for `env`."""
     return find_agent(source, type(worlds_of(env).config)).policy(env)
 
 

@@ -14,12 +14,15 @@ from stable_baselines3.common.vec_env import VecEnvWrapper
 
 from coreset_baselines.evaluation.contenders import as_contender, scenario_of
 from coreset_gym.core.worlds import KEEP, STEP
+from coreset_train.agents import find_agent
 from coreset_train.policies import MaskableSetPolicy, SetPolicy, SetSacPolicy, acting_network
 from coreset_train.recipes import Recipe
+from coreset_train.runs import Progress
 from coreset_train.vec_env import NativeVecEnv, make_vec_env
 
 _CLONING_EPOCHS = 3
 _CLONING_BATCH = 128
+_MIN_CLONING_STEPS = 50_000
 _MAX_STAGGER = 256
 
 
@@ -68,22 +71,35 @@ class Learner:
         self.model.set_logger(Logger(None, []))
         venv.seed(seed)
         self.network = acting_network(self.model.policy)
+        if recipe.init:
+            start = find_agent(recipe.init, scenario_of(spec))
+            self.network.load_state_dict(start.network.state_dict())
         self._reinforce = self.model.train
-        self.cloning = 0.0  # the share of the budget
-        if recipe.teacher and recipe.cloning and recipe.algorithm != "sac":
-            teacher = as_contender(recipe.teacher, scenario_of(spec))
-            self.cloning, self._teacher = recipe.cloning, teacher.policy(venv, seed)
+        self._teacher = None
+        # A teacher minimises the cost, which is of no use under another reward.
+        if (
+            recipe.teacher
+            and recipe.cloning
+            and recipe.algorithm != "sac"
+            and not settings.get("reward")
+        ):
+            self._teacher = as_contender(recipe.teacher, scenario_of(spec)).policy(venv, seed)
             self._teacher(venv.worlds.reset())  # compiles it before any clock starts
 
-    def learn(self, progress: float, cloned: bool) -> int:
-        """Play one rollout and learn from it, at a share of the budget. Returns the world-steps."""
-        recipe, model = self.recipe, self.model
-        if cloned and self.cloning < 1:
-            rate = recipe.learning_rate * min((1 - progress) / (1 - self.cloning), 1)
-            self.classroom.teacher, model.train = None, self._reinforce
-        else:
-            rate = recipe.cloning_rate * (1 - 0.95 * progress / self.cloning)
+    def learn(self, progress: Progress) -> int:
+        """Play one rollout and learn from it. Returns the world-steps."""
+        recipe, model, share = self.recipe, self.model, progress.share
+        taught = 1.0
+        if self._teacher and progress.cloned_at is None:
+            # On a small budget, cloning takes more than its share: it learns far faster.
+            taught = max(share, min(share / recipe.cloning, progress.steps / _MIN_CLONING_STEPS))
+        if taught < 1:
+            rate = recipe.cloning_rate * (1 - 0.95 * taught)
             self.classroom.teacher, model.train = self._teacher, lambda: self._clone(rate)
+        else:
+            progress.cloned_at = min(share, 1 if progress.cloned_at is None else progress.cloned_at)
+            rate = recipe.learning_rate * (1 - share) / (1 - progress.cloned_at)
+            self.classroom.teacher, model.train = None, self._reinforce
         model.lr_schedule = lambda _: rate
         model.learn(recipe.n_steps * model.n_envs, log_interval=None, reset_num_timesteps=False)
         return recipe.n_steps * recipe.n_envs

@@ -10,6 +10,7 @@ from coreset_gym.core.settings import Scenario, Settings
 class Recipe(Settings):
     algorithm: Literal["ppo", "a2c", "sac"] = Field("ppo", description="ppo, a2c or sac")
     team: bool = Field(False, description="each robot acts on its own view")
+    init: str | None = Field(None, description="a folder with weights to start from")
     teacher: str | None = Field(None, description="a baseline to clone before reinforcement")
     cloning: float = Field(0, ge=0, le=1, description="the share of the budget spent on that")
     cloning_rate: float = Field(4e-3, gt=0, description="the learning rate while cloning")
@@ -29,7 +30,14 @@ class Recipe(Settings):
 
 
 _FAMILIES: dict[str, dict[str, Any]] = {
-    "coverage": {"teacher": "lookahead", "cloning": 0.3, "rivals": ("relaxation", "kcenter")},
+    "coverage": {
+        "teacher": "lookahead",
+        "cloning": 0.5,
+        "n_envs": 64,
+        "learning_rate": 3e-4,
+        "noise": 0.3,
+        "rivals": ("relaxation", "kcenter"),
+    },
     "allocation": {
         "gamma": 1.0,
         "reward_scale": 2,

@@ -25,7 +25,7 @@ class Progress:
     budget: float
     steps: int = 0
     seconds: float = 0.0
-    cloned: bool = False
+    cloned_at: float | None = None  # the share at which cloning gave way to reinforcement
     best_cost: float | None = None
     rivals: dict[str, float] = dataclasses.field(default_factory=dict)  # their validation costs
     curve: list[dict[str, float]] = dataclasses.field(default_factory=list)

@@ -154,8 +154,7 @@ class _Run:
         saved_at = rested_at = state.seconds
         mark = int(state.share * _VALIDATIONS)
         while state.share < 1:
-            state.cloned |= state.share >= self.learner.cloning
-            state.steps += self.learner.learn(state.share, state.cloned)
+            state.steps += self.learner.learn(state)
             state.seconds = time.perf_counter() - origin
             is_due = int(state.share * _VALIDATIONS) > mark
             if state.share == 1 or (
@@ -187,7 +186,8 @@ class _Run:
         (result,) = evaluate(self.spec, [policy], episodes, _VALIDATION_SEED, self.settings)
         if result.error:
             raise ValueError(f"Validating {result.policy} failed: {result.error}")
-        return result.metrics["cost"].mean
+        own = result.metrics.get("return")  # under a user's reward, that is what to improve
+        return -own.mean if own else result.metrics["cost"].mean
 
     def _save_checkpoint(self) -> None:
         runs.save_checkpoint(self.folder, self.learner.model.get_parameters(), self.state)

@@ -7,5 +7,6 @@ BASELINES = {
     "kinematic": "coreset_baselines.coverage.relaxation:Kinematic",
     "kcenter": "coreset_baselines.coverage.kcenter:KCenter",
     "lookahead": "coreset_baselines.coverage.lookahead:Lookahead",
+    "local": "coreset_baselines.coverage.local:Local",
     "exact": "coreset_baselines.coverage.exact:Exact",
 }

@@ -53,6 +53,8 @@ class Controller(Baseline):
         return np.zeros((self.worlds.n_worlds, self.worlds.n_robots * n_axes), np.float32)
 
     def act_together(self, views: np.ndarray) -> np.ndarray:
+        if self.worlds.config.sensing_range is not None:  # no robot's view holds the whole
+            return self.act(self.worlds.observe()).reshape(len(views), -1)
         central = views[:1].copy()
         parts = self.worlds.layout.split(central)
         parts.robot_position[:] += parts.viewpoint[:, None]

@@ -11,6 +11,7 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
 from coreset_baselines.coverage.kcenter import KCenter
+from coreset_baselines.evaluation.contenders import scenario_of
 from coreset_baselines.evaluation.episodes import Batch
 from coreset_gym.core.batch import row
 from coreset_gym.core.jit import kernel
@@ -24,7 +25,7 @@ _MAX_SLOTS = 96
 
 def play_reference(spec: EnvSpec, settings: Mapping[str, Any], seeds: range) -> Batch:
     """The same clients as the policies meet, scored at each step against a fresh placement."""
-    seats = gymnasium.make_vec(spec, 1, **settings).worlds.config.count_seats()  # type: ignore[attr-defined]
+    seats = scenario_of(spec)(**settings).build(1).state.clients.present.shape[1]
     view = {"compressor": "net", "coreset_size": min(seats, _MAX_SLOTS), "max_speed": 1}
     env: Any = gymnasium.make_vec(spec, len(seeds), **{**settings, **view})
     worlds = env.worlds

@@ -1,7 +1,6 @@
 """The policies of one comparison, however the user named them."""
 
 import functools
-import pkgutil
 import re
 import tomllib
 from collections.abc import Callable, Mapping
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 from gymnasium.envs.registration import EnvSpec
 
 from coreset_baselines.catalogue import find_baseline, make_policy
+from coreset_gym.core.plugins import resolve
 from coreset_gym.core.settings import Scenario, suggest
 
 Factory = Callable[[Any], Callable[[Any], Any]]
@@ -26,7 +26,7 @@ class Contender(NamedTuple):
 
 
 def scenario_of(spec: EnvSpec) -> type[Scenario]:
-    return pkgutil.resolve_name(spec.kwargs["scenario"])
+    return resolve(spec.kwargs["scenario"])
 
 
 def parse_assignment(text: str) -> tuple[str, Any]:

@@ -30,8 +30,9 @@ class Playthrough:
     ) -> None:
         env: Any = gymnasium.make_vec(spec, len(seeds), **{**settings, **contender.settings})
         self.worlds: Worlds = env.worlds
-        self._observations, _ = env.reset(seed=seeds.start)
+        self.observations, _ = env.reset(seed=seeds.start)
         self.policy = contender.policy(env, seeds.start)
+        self.actions = self.worlds.idle_actions  # the last ones
         self.seconds = 0.0
 
     def __iter__(self) -> Iterator[np.ndarray]:
@@ -41,10 +42,11 @@ class Playthrough:
         while running.any():
             with event.install_timer("numba:compiler_lock", self._refund):
                 start = time.perf_counter()
-                answer = self.policy(self._observations)
+                answer = self.policy(self.observations)
                 self.seconds += time.perf_counter() - start
-            actions = checked_actions(answer, worlds.action_space, (worlds.n_worlds,))
-            self._observations = worlds.advance(np.where(running, STEP, KEEP).astype("i1"), actions)
+            self.actions = checked_actions(answer, worlds.action_space, (worlds.n_worlds,))
+            orders = np.where(running, STEP, KEEP).astype(np.int8)
+            self.observations = worlds.advance(orders, self.actions)
             yield running
             running = ~(worlds.readings["terminated"] | worlds.readings["truncated"])
 
@@ -65,5 +67,7 @@ def play(spec: EnvSpec, settings: Mapping[str, Any], contender: Contender, seeds
         for name, values in count().items():
             counters[name] = np.where(advanced, values, counters.get(name, 0))
     metrics = {name: readings[field].astype(float) for name, field in worlds.metrics.items()}
+    if worlds.config.reward is not None:
+        metrics["return"] = -so_far / worlds.reward_scale(0)
     decisions = int(readings["steps"].sum())
     return Batch(metrics | counters, np.array(curves, np.float32), spans, decisions, game.seconds)

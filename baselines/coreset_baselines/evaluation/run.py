@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import gymnasium
 import joblib
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
@@ -15,6 +14,7 @@ from coreset_baselines.evaluation.episodes import Batch, play
 from coreset_baselines.evaluation.results import Comparison, Evaluation, Result
 from coreset_baselines.evaluation.statistics import count_independent, estimate
 from coreset_gym.api.base import require_count
+from coreset_gym.core.streams import checked_seed
 from coreset_gym.registry import find_spec
 
 MAX_EPISODES = 1_000_000
@@ -73,7 +73,7 @@ def sweep(
     for (variant, settings), (entry, contender) in itertools.product(
         enumerate(variants), enumerate(entries)
     ):
-        fitting = _fitting_batch(spec, {**settings, **contender.settings}, seed)
+        fitting = fitting_batch(spec, {**settings, **contender.settings}, seed)
         seeds, size = range(seed, seed + episodes), batch_size or fitting
         batches = [seeds[start : start + size] for start in range(0, episodes, size)]
         jobs += [_Job(variant, entry, settings, contender, batch) for batch in batches]
@@ -108,11 +108,11 @@ def _check_sizes(policies: Policies, episodes: int, workers: int, batch_size: in
         raise ValueError(f"{episodes:,} episodes are too many: the limit is {MAX_EPISODES:,}.")
 
 
-def _fitting_batch(spec: EnvSpec, settings: Mapping[str, Any], seed: int) -> int:
+def fitting_batch(spec: EnvSpec, settings: Mapping[str, Any], seed: int) -> int:
     """How many worlds to play at once. Making one raises for bad settings before any work."""
-    env: Any = gymnasium.make_vec(spec, 1, **settings)
-    env.worlds.seed(0, seed)
-    return max(1, min(_BATCH_SIZE, _BATCH_BYTES // env.worlds.bytes_per_world()))
+    checked_seed(seed)
+    worlds = scenario_of(spec)(**settings).build(1)
+    return max(1, min(_BATCH_SIZE, _BATCH_BYTES // worlds.bytes_per_world()))
 
 
 def _attempt(spec: EnvSpec, job: _Job) -> Batch | str:

@@ -10,7 +10,8 @@ from torch import Tensor, nn
 from coreset_gym.core.layout import Layout, Views
 from coreset_train.networks.parts import FAR, distances, masked_mean, mlp
 
-_SLOT_FEATURES, _TEAM_FEATURES = 26, 12
+_SLOT_FEATURES, _TEAM_FEATURES = 32, 15
+_ROUNDS = 6
 _NEAR = (0.2, 0.6)  # the lengths over which slots count as neighbours
 
 
@@ -42,6 +43,22 @@ class AllocationNetwork(nn.Module):
         return torch.cat(logits, -1), self.value(torch.cat([context, team], -1))
 
 
+def _share_out(way: Tensor, work: Tensor, busy: Tensor, working: Tensor) -> tuple[Tensor, Tensor]:
+    """A soft split of the slots that evens out the robots' loads, and when each would finish.
+
+    It is an auction in a few rounds: a robot that would finish late raises its price.
+    """
+    price = busy / 2
+    for _ in range(_ROUNDS):
+        share = (-6 * (way + price[..., None])).softmax(1)
+        taken = share * work[:, None]
+        reach = (share * way * (work[:, None] > 0)).amax(2)
+        finish = busy + taken.sum(2) + reach
+        mean = (finish * working).sum(1, True) / working.sum(1, True).clamp(min=1)
+        price = price + 0.3 * (finish - mean) / (1 + mean)
+    return share, finish
+
+
 @torch.no_grad()
 def _see(views: Views) -> tuple[Tensor, Tensor, Tensor]:
     """Features per slot and of the team, and the weights with which slots hear each other."""
@@ -61,6 +78,9 @@ def _see(views: Views) -> tuple[Tensor, Tensor, Tensor]:
     claim = (-4 * arrival).softmax(1)
     work = (count.sqrt() * views.slot_spread * 2 + 0.1) * present  # about the route within it
     load = (claim * work[:, None]).sum(2) + busy
+    fair, finish = _share_out(way + FAR * (1 - working)[..., None], work, busy, working)
+    mine = fair[:, 0] * work
+    spare = (finish * working).sum(1, True) / n_robots - finish[:, :1]
 
     between = distances(centre, centre)
     others = present[:, None] * (1 - torch.eye(centre.shape[1], device=centre.device))
@@ -94,6 +114,12 @@ def _see(views: Views) -> tuple[Tensor, Tensor, Tensor]:
         2 * (outward * heading).sum(-1),
         4 * (views.slot_entry - centre).norm(dim=-1),
         centre.abs().amax(-1),
+        2 * fair[:, 0],
+        2 * (fair * finish[..., None]).sum(1).sub_(finish[:, :1]).clamp(-1, 1),
+        2 * (centre - masked_mean(centre, 100 * mine)[:, None]).norm(dim=-1),
+        2 * ((between * mine[:, None]).amax(2) / mine.amax(1, True).clamp(min=1e-3)),
+        (kernels[0] * mine[:, None]).sum(2).log1p() * 2,
+        (5 * (way[:, 0] - own_way)).clamp(-2, 2),
     ]
     n_open = count.sum(1, True)
     to_come = views.to_come[:, None] * n_open / views.backlog[:, None].clamp(min=1e-6)
@@ -110,6 +136,9 @@ def _see(views: Views) -> tuple[Tensor, Tensor, Tensor]:
         load[:, :1].log1p(),
         (arrival.amin(1) * present).amax(1, True).clamp(max=3),
         views.robot_free.sum(1, True) / n_robots,
+        (2 * spare).clamp(-2, 2),
+        (finish * working).amax(1, True).log1p(),
+        (finish[:, :1] + spare).log1p(),
     ]
     neighbours = kernels[1] / (kernels[1].sum(2, True) + 0.3)
     return torch.stack(per_slot, -1), torch.cat(per_team, -1), neighbours

@@ -1,0 +1,117 @@
+"""coreset-gym collect."""
+
+import contextlib
+import os
+import re
+import sys
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+import gymnasium
+import numpy as np
+from gymnasium.envs.registration import EnvSpec
+
+from coreset_baselines.evaluation.episodes import Playthrough
+from coreset_baselines.evaluation.run import fitting_batch
+from coreset_cli import options
+from coreset_cli.output import FILE_SETTINGS, blaming, print_json, progress_bars
+
+_BATCH_SIZE = 16  # whole episodes are held in memory until they are written
+
+
+@click.command()
+@options.env_argument()
+@click.option("--policy", required=True, help=options.POLICY_HELP)
+@click.option("--episodes", type=click.IntRange(1), default=64, show_default=True)
+@click.option("--name", help="The dataset's id; by default coreset-gym/ENV/POLICY-v0.")
+@click.option("--out", type=options.FOLDER, help="The folder of datasets; by default Minari's own.")
+@options.seed_option
+@options.settings_option
+@options.json_option
+def collect(
+    spec: EnvSpec,
+    policy: str,
+    episodes: int,
+    name: str | None,
+    out: Path | None,
+    seed: int,
+    settings: dict[str, Any],
+    as_json: bool,
+) -> None:
+    """Record a policy's episodes as a Minari dataset."""
+    minari = _import_minari()
+    if out:
+        os.environ["MINARI_DATASETS_PATH"] = str(out.resolve())
+    name = (
+        name or f"coreset-gym/{spec.name.lower()}/{re.sub(r'[^a-z0-9]+', '_', policy.lower())}-v0"
+    )
+    (contender,), settings = options.find_contenders([policy], spec, settings)
+    for key in FILE_SETTINGS:  # so that the dataset replays from any folder
+        if isinstance(settings.get(key), str) and Path(settings[key]).is_file():
+            settings[key] = str(Path(settings[key]).resolve())
+    env = gymnasium.make(spec, **(settings | dict(contender.settings)))
+    size = min(_BATCH_SIZE, fitting_batch(spec, {**settings, **contender.settings}, seed))
+    dataset, seeds = None, range(seed, seed + episodes)
+    with contextlib.redirect_stdout(sys.stderr), progress_bars() as show:
+        for start in range(0, episodes, size):
+            show("collecting", start / episodes)
+            batch = seeds[start : start + size]
+            with blaming(contender.label):
+                game = Playthrough(spec, settings, contender, batch)
+                buffers = [
+                    minari.data_collector.EpisodeBuffer(**each) for each in _record(game, batch)
+                ]
+            if dataset is None:
+                with warnings.catch_warnings(action="ignore"):  # about an author, which we lack
+                    dataset = minari.create_dataset_from_buffers(
+                        name, [], env, algorithm_name=policy, description=options.command_line()
+                    )
+            dataset.update_dataset_from_buffer(buffers)
+        show("collecting", 1)
+    assert dataset is not None
+    path, steps = dataset.spec.data_path, dataset.total_steps
+    if as_json:
+        print_json({"dataset": name, "path": path, "episodes": episodes, "steps": steps})
+    else:
+        click.echo(
+            f"Wrote {episodes} episodes to {path}. Load them with minari.load_dataset({name!r})."
+        )
+
+
+def _import_minari() -> Any:
+    try:
+        import minari.data_collector
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError(
+            "collect needs coreset-gym's `minari` extra: "
+            'in its checkout, run pip install ".[minari]"'
+        ) from error
+    return minari
+
+
+def _record(game: Playthrough, seeds: range) -> Iterator[dict[str, Any]]:
+    """Each episode as the fields of Minari's buffer."""
+    worlds = game.worlds
+    observations, actions, readings = [game.observations.copy()], [], []
+    for _ in game:
+        observations.append(game.observations.copy())
+        actions.append(game.actions.astype(worlds.action_space.dtype))
+        readings.append(worlds.readings.copy())
+    seen, done, results = np.stack(observations, 1), np.stack(actions, 1), np.stack(readings, 1)
+    for index, seed in enumerate(seeds):
+        length = worlds.readings["steps"][index]
+        own = results[index, :length]
+        yield {
+            "seed": seed,
+            "observations": seen[index, : length + 1],
+            "actions": done[index, :length]
+            if worlds.takes_turns
+            else done[index, :length].clip(-1, 1),
+            "rewards": own["reward"].tolist(),
+            "terminations": own["terminated"].tolist(),
+            "truncations": own["truncated"].tolist(),
+            "infos": {},
+        }
