@@ -5,8 +5,8 @@ import numpy as np
 from coreset_gym.allocation.state import BUSY, NOTHING, SINGLETONS, State
 from coreset_gym.clustering.methods import nearest_cluster
 from coreset_gym.clustering.metrics import PATH
-from coreset_gym.core.jit import inlined, kernel
-from coreset_gym.geometry.tours import fit_last, shorten
+from coreset_gym.core.jit import inlined
+from coreset_gym.geometry.tours import shorten
 from coreset_gym.maps.places import distance
 
 
@@ -40,7 +40,7 @@ def depart(world: State, index: int, task: int) -> None:
         robot.way_home = distance(world.table, places[task], places[len(world.tasks) + index])
 
 
-@kernel
+@inlined
 def _claim_cluster(world: State, index: int, label: int) -> None:
     clock, pool = world.clock, world.pool
     end = clock.n_open
@@ -50,12 +50,12 @@ def _claim_cluster(world: State, index: int, label: int) -> None:
             pool[seat], pool[clock.n_open] = pool[clock.n_open], pool[seat]
     path = pool[clock.n_open : end + 1]
     path[-1], path[0] = path[0], world.robots[index].target
-    shorten(world.places, world.table, path)
-    depart(world, index, path[1])
+    shorten(world.places, world.table, path, len(path) - 1)
+    depart(world, index, np.int64(path[1]))  # type: ignore[arg-type]
     _follow(world, index, path[1:])
 
 
-@kernel
+@inlined
 def _follow(world: State, index: int, path: np.ndarray) -> None:
     """Queue up a path that begins at the robot's target."""
     robot, length = world.robots[index], 0.0
@@ -70,7 +70,6 @@ def _follow(world: State, index: int, path: np.ndarray) -> None:
 def admit(world: State, task: int) -> None:
     """A task becomes available: it joins a cluster, or has all open tasks clustered afresh."""
     clock = world.clock
-    clock.n_pending += 1
     if world.method.kind == SINGLETONS:
         world.places[task].cluster = task
     elif clock.unclustered or not world.rules.greedy:
@@ -81,7 +80,7 @@ def admit(world: State, task: int) -> None:
     clock.n_open += 1
 
 
-@kernel
+@inlined
 def _join_cluster(world: State, task: int) -> bool:
     """Add a task to the nearest cluster. Returns whether that is one that a robot is serving."""
     clock, places, robots = world.clock, world.places, world.robots
@@ -94,13 +93,13 @@ def _join_cluster(world: State, task: int) -> bool:
         return False
     table = world.table[: len(world.table) if world.method.metric == PATH else 0]
     label = places[task].cluster = nearest_cluster(
-        places, world.pool[:end], table, places[task], clock.n_labels, world.rules.keep_count
+        places, world.pool[:end], table, places[task], clock.n_labels, world.rules.n_kept > 0
     )
     for index in range(n_carriers):
         if robots[index].status == BUSY and places[robots[index].target].cluster == label:
             path = world.pool[clock.n_open : _list_claimed(world, index, clock.n_open) + 1]
             path[-1] = task
-            fit_last(places, world.table, path)
+            shorten(places, world.table, path, 1)
             _follow(world, index, path)
             return True
     return False

@@ -14,6 +14,7 @@ from coreset_gym.maps.places import checked_points
 
 MAX_TASKS = 100_000
 MAX_ROBOTS = 1_000
+_LISTS = (list, tuple, np.ndarray)
 
 Arrivals = Literal["none", "frequent", "infrequent", "poisson"]
 SlotCount = Annotated[int, Field(ge=1, le=2 * MAX_TASKS)] | Literal["all"]
@@ -113,7 +114,7 @@ class Allocation(Scenario):
     @classmethod
     def _count_robots_by_starts(cls, values: dict[str, Any]) -> dict[str, Any]:
         starts = values.get("robot_starts")
-        if np.iterable(starts) and len(starts) > 1 and np.ndim(starts[0]) == 1:
+        if isinstance(starts, _LISTS) and len(starts) > 1 and isinstance(starts[0], _LISTS):
             return {"n_robots": len(starts)} | values
         return values
 
@@ -122,7 +123,7 @@ class Allocation(Scenario):
     def _check_starts(cls, value: Any) -> Any:
         if isinstance(value, str):
             return _one_of(value, ("random", "depot"))
-        one = np.iterable(value) and len(value) == 2 and np.isscalar(value[0])
+        one = isinstance(value, _LISTS) and len(value) == 2 and np.isscalar(value[0])
         return tuple(map(tuple, checked_points([value] if one else value, "They").tolist()))
 
     @field_validator("objective")

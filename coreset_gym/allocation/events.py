@@ -17,7 +17,7 @@ from coreset_gym.allocation.state import (
     State,
 )
 from coreset_gym.clustering.methods import recluster
-from coreset_gym.core.jit import inlined, kernel
+from coreset_gym.core.jit import inlined
 from coreset_gym.core.streams import COMPRESSOR
 
 
@@ -29,14 +29,17 @@ def run_until_choice(world: State) -> None:
     """
     clock = world.clock
     while clock.n_done < len(world.tasks):
-        if _release_is_due(world):
-            _release(world)
+        task = _next_available(world)
+        if task != NOTHING:
+            admit(world, task)
             continue
         when, mover, clock.chooser = _look_ahead(world)
         if clock.chooser == NOBODY or when <= clock.now:
             _pass_time(world, when, mover)
         elif clock.unclustered and world.method.kind != EXTERNAL:
-            _recluster(world)
+            members, stream = world.pool[: clock.n_open], world.streams[COMPRESSOR]
+            count = recluster(world.places, members, world.table, world.method, stream)
+            clock.n_labels, clock.unclustered = world.rules.n_kept or count, False
         else:
             return
     clock.chooser = NOBODY
@@ -100,7 +103,7 @@ def _arrive(world: State, index: int) -> None:
         depart(world, index, task.then)
 
 
-@kernel
+@inlined
 def _fail(world: State, index: int) -> None:
     """A robot stops for good where it is, and gives up its claims. The last one never does."""
     clock, robot = world.clock, world.robots[index]
@@ -108,18 +111,27 @@ def _fail(world: State, index: int) -> None:
     if clock.n_failed == len(world.robots) - 1:
         return
     clock.n_failed += 1
-    task = NOTHING
     if robot.status == BUSY:
-        task, left = robot.target, robot.arrives - clock.now
+        clock.given_up, left = robot.target, robot.arrives - clock.now
         robot.distance -= left * world.rules.speed
         clock.waited -= left
         clock.n_pending += 1
     robot.status, robot.free_at, robot.way_home = FAILED, clock.now, 0.0
-    while task != NOTHING:
-        following = world.tasks[task].then
-        clock.n_pending -= 1
-        admit(world, task)
-        task = following
+
+
+@inlined
+def _next_available(world: State) -> int:
+    """A task that a failed robot gave up, or one that is released now, or NOTHING."""
+    clock, task = world.clock, world.clock.given_up
+    if task != NOTHING:
+        clock.given_up = world.tasks[task].then
+    elif _release_is_due(world):
+        task = clock.n_released
+        world.tasks[task].release = clock.now
+        clock.n_released += 1
+        clock.n_pending += 1
+        _wake(world.robots)
+    return task
 
 
 @inlined
@@ -131,12 +143,12 @@ def _release_is_due(world: State) -> bool:
         return world.tasks[clock.n_released].release <= clock.now
     if rules.arrivals == FREQUENT:
         return clock.n_released < max(rules.n_first, 1) + clock.n_done
-    if rules.arrivals == INFREQUENT and clock.n_released >= rules.n_first:
+    if rules.arrivals == INFREQUENT and clock.n_released == rules.n_first:
         return _first_batch_is_nearly_claimed(world)
     return True
 
 
-@kernel
+@inlined
 def _first_batch_is_nearly_claimed(world: State) -> bool:
     """No more open tasks than robots or, as the thesis has it, no more open clusters."""
     clock = world.clock
@@ -152,29 +164,3 @@ def _first_batch_is_nearly_claimed(world: State) -> bool:
         n_clusters += group.n_tasks == 0
         group.n_tasks = 1
     return n_clusters <= len(world.robots)
-
-
-@inlined
-def _release(world: State) -> None:
-    """Release the first batch, the whole burst, or the next task of a stream."""
-    clock, rules = world.clock, world.rules
-    stop = clock.n_released + 1
-    if clock.n_released < rules.n_first:
-        stop = rules.n_first
-    elif rules.arrivals == INFREQUENT:
-        stop = len(world.tasks)
-    for task in range(clock.n_released, stop):
-        world.tasks[task].release = clock.now
-        admit(world, task)
-    clock.n_released = stop
-    _wake(world.robots)
-
-
-@inlined
-def _recluster(world: State) -> None:
-    clock, stream = world.clock, world.streams[COMPRESSOR]
-    members = world.pool[: clock.n_open]
-    clock.n_labels = recluster(world.places, members, world.table, world.method, stream)
-    if world.rules.keep_count:
-        clock.n_labels = min(world.method.n_clusters, len(world.tasks))
-    clock.unclustered = False

@@ -11,7 +11,7 @@ import numpy as np
 from coreset_gym.allocation.events import may_wait
 from coreset_gym.allocation.state import BUSY, FAILED, FREE, NOTHING, SINGLETONS, State
 from coreset_gym.core.batch import Record
-from coreset_gym.core.jit import inlined, kernel
+from coreset_gym.core.jit import inlined
 from coreset_gym.core.layout import Field, Layout, Table
 from coreset_gym.maps.places import distance
 
@@ -81,12 +81,9 @@ def observe(
 def progress(robot: Record, now: float) -> float:
     """The share of its last leg that a robot has covered."""
     until = robot.free_at if robot.status == FAILED else now
-    return 1.0 if until >= robot.arrives else 1 - (robot.arrives - until) / _duration(robot)
-
-
-@inlined
-def _duration(robot: Record) -> float:
-    return robot.arrives - robot.departs
+    if until >= robot.arrives:
+        return 1.0
+    return (until - robot.departs) / (robot.arrives - robot.departs)
 
 
 @inlined
@@ -166,7 +163,7 @@ def _summarise(world: State, here: Record) -> int:
     return clock.n_open if singletons else clock.n_labels
 
 
-@kernel
+@inlined
 def _rank_nearest(groups: np.ndarray, ranking: np.ndarray) -> int:
     """List as many of the nearest groups as fit, nearest first. Counts them."""
     count = 0

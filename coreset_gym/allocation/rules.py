@@ -40,7 +40,11 @@ def play(
         if order == RESET:
             _begin(world)
         elif steps and actions[index] != CHOSEN:
-            _choose(world, actions[index])
+            chooser, action = world.clock.chooser, _made_legal(world, world.mask, actions[index])
+            if action < len(world.shown):
+                claim(world, chooser, world.shown[action])
+            elif chooser != NOBODY:
+                world.robots[chooser].status = WAITING
         run_until_choice(world)
         if steps:
             world.readings.steps += 1
@@ -50,7 +54,7 @@ def play(
         observe(world, max(world.clock.chooser, 0), observations[index], world.shown, world.mask)
 
 
-@kernel
+@inlined
 def _begin(world: State) -> None:
     clock, readings, streams = world.clock, world.readings, world.streams
     n_tasks = len(world.tasks)
@@ -68,20 +72,11 @@ def _begin(world: State) -> None:
         robot.origin = robot.target = robot.goal = n_tasks + index
         robot.status, robot.fails_at = FREE, draw_delay(world.rules.failure_rate, streams[FAILURES])
     clock.now = clock.waited = clock.charged = 0.0
+    clock.given_up = NOTHING
     clock.n_released = clock.n_open = clock.n_pending = clock.n_done = clock.n_failed = 0
     clock.n_labels, clock.unclustered = n_tasks if world.method.kind == SINGLETONS else 0, False
     readings.reward, readings.terminated = 0.0, False
     readings.steps = readings.illegal_actions = 0
-
-
-@inlined
-def _choose(world: State, action: int) -> None:
-    chooser = world.clock.chooser
-    action = _made_legal(world, world.mask, action)
-    if action < len(world.shown):
-        claim(world, chooser, world.shown[action])
-    elif chooser != NOBODY:
-        world.robots[chooser].status = WAITING
 
 
 @inlined

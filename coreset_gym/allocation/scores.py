@@ -3,7 +3,7 @@
 import numpy as np
 
 from coreset_gym.allocation.state import FAILED, State
-from coreset_gym.core.jit import allocating_kernel, inlined, kernel
+from coreset_gym.core.jit import allocating_kernel, inlined
 
 
 @inlined
@@ -28,7 +28,7 @@ def score(world: State) -> None:
         _sum_up(world)
 
 
-@kernel
+@inlined
 def _sum_up(world: State) -> None:
     readings, robots = world.readings, world.robots
     longest = 0.0

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coreset_gym.core.batch import Record
-from coreset_gym.core.jit import inlined, kernel, scratch
+from coreset_gym.core.jit import inlined, scratch
 from coreset_gym.core.streams import below, between, uniform
 
 _HOT_SHARE = 0.8  # of the tasks gather at hot spots; the others fall anywhere
@@ -29,7 +29,7 @@ class Source(NamedTuple):
     rate: float  # of timed releases
 
 
-@kernel
+@inlined
 def draw_starts(source: Source, starts: np.ndarray, stream: np.ndarray) -> None:
     for i in range(len(starts)):
         if len(source.starts):
@@ -40,7 +40,7 @@ def draw_starts(source: Source, starts: np.ndarray, stream: np.ndarray) -> None:
             _scatter(source.box, starts[i], stream)
 
 
-@kernel
+@inlined
 def draw_tasks(source: Source, places: np.ndarray, n_first: int, stream: np.ndarray) -> None:
     """Place the tasks. Later ones fall within the box around the `n_first`, or on any site."""
     for i in range(len(source.tasks)):
@@ -84,7 +84,7 @@ def _bounds(places: np.ndarray) -> Box:
     return Box(left, bottom, right, top)
 
 
-@kernel
+@inlined
 def _deal(sites: np.ndarray, places: np.ndarray, stream: np.ndarray) -> None:
     """Draw sites like cards, so that none repeats before all have been used."""
     deck = scratch(len(sites), np.int32)
@@ -97,7 +97,7 @@ def _deal(sites: np.ndarray, places: np.ndarray, stream: np.ndarray) -> None:
         _copy(sites[deck[top]], places[i])
 
 
-@kernel
+@inlined
 def _gather(source: Source, places: np.ndarray, stream: np.ndarray) -> None:
     box = source.box
     spots = scratch((source.n_hot_spots, 2), np.float64)  # as shares of the box's sides

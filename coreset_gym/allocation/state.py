@@ -37,21 +37,22 @@ _CLOCK = {
     "now": "f8",
     "waited": "f8",  # summed over tasks: until now, or until the robot on its way arrives
     "charged": "f8",  # the part of the cost that rewards have accounted for
-    "chooser": "i4",
-    "n_released": "i4",
-    "n_open": "i4",  # released, and claimed by nobody
-    "n_pending": "i4",  # released, and no robot is on its way there yet
-    "n_done": "i4",
-    "n_labels": "i4",  # cluster labels lie below this
-    "n_failed": "i4",
+    "chooser": "i8",
+    "n_released": "i8",
+    "n_open": "i8",  # released, and claimed by nobody
+    "n_pending": "i8",  # released, and no robot is on its way there yet
+    "n_done": "i8",
+    "n_labels": "i8",  # cluster labels lie below this
+    "n_failed": "i8",
+    "given_up": "i8",  # the first of a failed robot's tasks that is not yet back in the pool
     "unclustered": "?",  # the open tasks must be clustered afresh before anyone sees them
 }
 _TASK = {
     "release": "f8",
     "reached": "f8",
-    "robot": "i4",  # who served it
-    "turn": "i4",  # how many tasks were done before it
-    "then": "i4",  # the next task that its robot has claimed
+    "robot": "i8",  # who served it
+    "turn": "i8",  # how many tasks were done before it
+    "then": "i8",  # the next task that its robot has claimed
 }
 _ROBOT = {
     "departs": "f8",  # when it left `origin`
@@ -60,10 +61,10 @@ _ROBOT = {
     "fails_at": "f8",
     "distance": "f8",  # up to `target`
     "way_home": "f8",  # from `target`; 0 on open routes
-    "origin": "i4",  # the place that it left last
-    "target": "i4",  # the place where it is, or is going
-    "goal": "i4",  # the last place that it has claimed
-    "status": "i4",
+    "origin": "i8",  # the place that it left last
+    "target": "i8",  # the place where it is, or is going
+    "goal": "i8",  # the last place that it has claimed
+    "status": "i8",
 }
 _GROUP = {  # the open tasks of one cluster, seen from one place
     "dx": "f8",  # the sums of their offsets
@@ -87,7 +88,7 @@ class Rules(NamedTuple):
     return_home: bool
     whole_cluster: bool  # commit
     greedy: bool  # new_tasks
-    keep_count: bool  # a new task may found a cluster, up to the method's `n_clusters`
+    n_kept: int  # while there are fewer clusters than this, a new task founds one
     arrivals: int
     n_first: int  # tasks released at the start
     burst_on_clusters: bool
@@ -113,7 +114,7 @@ class State(NamedTuple):
     robots: np.ndarray  # (robots,) records
     pool: np.ndarray  # (tasks + 1,) int32: the open tasks, then room to work in
     groups: np.ndarray  # (tasks,) records, rewritten for each view
-    shown: np.ndarray  # (slots,) int32: the nearest task of each slot that the chooser sees
+    shown: np.ndarray  # (slots,) int64: the nearest task of each slot that the chooser sees
     mask: np.ndarray  # (slots + 1,) bool: the chooser's legal actions
     table: np.ndarray  # shared (sites, sites) path lengths; empty on the open plane
     source: Source
@@ -138,6 +139,6 @@ def new_arrays(n_worlds: int, n_tasks: int, n_robots: int, n_slots: int) -> dict
         "robots": table(n_robots, _ROBOT),
         "pool": np.zeros((n_worlds, n_tasks + 1), np.int32),
         "groups": table(n_tasks, _GROUP),
-        "shown": np.zeros((n_worlds, n_slots), np.int32),
+        "shown": np.zeros((n_worlds, n_slots), np.int64),
         "mask": np.zeros((n_worlds, n_slots + 1), bool),
     }

@@ -106,7 +106,7 @@ class AllocationWorlds(Worlds):
         self.require_reset()
         team = (self.n_worlds, self.n_robots)
         views = np.empty((*team, self.layout.size), np.float32)
-        shown = np.empty((*team, self.n_slots), np.int32)
+        shown = np.empty((*team, self.n_slots), np.int64)
         masks = np.empty((*team, self.n_slots + 1), bool)
         arguments = (self.state, views, shown, masks)
         self._bound(rules.observe_team, arguments)(*arguments)
@@ -183,12 +183,13 @@ def _rules(config: Allocation, ground: Ground) -> Rules:
     weights = config.weights
     diagonal = float(np.linalg.norm(np.ptp(ground.corners, axis=0))) or 1.0
     per_length = weights.distance + (weights.makespan + weights.waiting) / config.max_speed
+    takes_count = config.compressor in ("agglomerative", "kmeans")
     return Rules(
         speed=config.max_speed,
         return_home=config.return_home,
         whole_cluster=config.commit == "cluster",
         greedy=config.new_tasks == "greedy",
-        keep_count=bool(config.n_clusters) and config.compressor in ("agglomerative", "kmeans"),
+        n_kept=min(config.n_clusters or 0, ground.n_tasks) if takes_count else 0,
         arrivals=ARRIVALS.index(config.arrivals),
         n_first=0 if config.arrivals == "poisson" else ground.n_listed,
         burst_on_clusters=config.burst_trigger == "clusters",

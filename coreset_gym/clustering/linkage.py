@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coreset_gym.core.jit import allocating_kernel, kernel
+from coreset_gym.core.jit import allocating_kernel, inlined, kernel
 
 LINKAGES = ("average", "single", "complete")
 AVERAGE, SINGLE, COMPLETE = range(3)
@@ -76,7 +76,7 @@ def _extend_chain(gaps: np.ndarray, gone: np.ndarray, chain: np.ndarray, depth: 
         depth += 1
 
 
-@kernel
+@inlined
 def _combine(kept: np.ndarray, other: np.ndarray, linkage: int, share: np.float32) -> None:
     """The Lance-Williams update. `share` is the other cluster's part of the union."""
     for i in range(len(kept)):

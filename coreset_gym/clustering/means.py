@@ -3,7 +3,7 @@
 import numpy as np
 
 from coreset_gym.clustering.metrics import EUCLIDEAN, Cloud
-from coreset_gym.core.jit import allocating_kernel, inlined, kernel
+from coreset_gym.core.jit import allocating_kernel, inlined
 from coreset_gym.core.streams import below, uniform
 
 _RESTARTS = 10
@@ -56,7 +56,7 @@ def _attract(
         squares[i] = min(square, own)
 
 
-@kernel
+@inlined
 def _total(values: np.ndarray) -> float:
     total = 0.0
     for value in values:
@@ -64,7 +64,7 @@ def _total(values: np.ndarray) -> float:
     return total
 
 
-@kernel
+@inlined
 def _seed(
     cloud: Cloud,
     gaps: np.ndarray,
@@ -84,7 +84,7 @@ def _seed(
             pick += 1
 
 
-@kernel
+@inlined
 def _assign(
     cloud: Cloud, gaps: np.ndarray, centres: np.ndarray, labels: np.ndarray, squares: np.ndarray
 ) -> float:
@@ -93,7 +93,7 @@ def _assign(
     return _total(squares)
 
 
-@kernel
+@inlined
 def _recentre(cloud: Cloud, gaps: np.ndarray, centres: np.ndarray, labels: np.ndarray) -> None:
     for label in range(len(centres)):
         centres[label, _COUNT], centres[label, _SCATTER] = 0, np.inf

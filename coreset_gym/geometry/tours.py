@@ -17,29 +17,23 @@ def shortest_path(points: ArrayLike, distances: ArrayLike | None = None) -> np.n
     """
     places = as_places(points)
     path = np.arange(len(places), dtype=np.int32)
-    shorten(places, as_table(distances, len(places)), path)
+    if len(path):
+        shorten(places, as_table(distances, len(places)), path, len(path) - 1)
     return path.astype(np.int64)
 
 
 @kernel
-def shorten(places: np.ndarray, table: np.ndarray, path: np.ndarray) -> None:
-    """Reorder all of `path` but its first place."""
-    if len(path) > MAX_EXACT + 1:
+def shorten(places: np.ndarray, table: np.ndarray, path: np.ndarray, n_new: int) -> None:
+    """Reorder all of `path` but its first place. It is in good order up to its last `n_new`."""
+    last = len(path) - 1
+    if last <= MAX_EXACT:
+        _held_karp(places, table, path)
+    elif n_new == 1:
+        _move_stretch(places, table, path, last, last)
+    else:
         _nearest_first(places, table, path)
         while _reverse_stretches(places, table, path) or _move_stretches(places, table, path):
             pass
-    elif len(path) > 2:
-        _held_karp(places, table, path)
-
-
-@kernel
-def fit_last(places: np.ndarray, table: np.ndarray, path: np.ndarray) -> None:
-    """As `shorten`, where only the last place is new to the path."""
-    last = len(path) - 1
-    if last <= MAX_EXACT:
-        shorten(places, table, path)
-    else:
-        _move_stretch(places, table, path, last, last)
 
 
 @allocating_kernel
@@ -84,7 +78,7 @@ def _reverse(path: np.ndarray, first: int, last: int) -> None:
         first, last = first + 1, last - 1
 
 
-@kernel
+@inlined
 def _nearest_first(places: np.ndarray, table: np.ndarray, path: np.ndarray) -> None:
     for i in range(1, len(path)):
         best, least = i, np.inf
@@ -95,7 +89,7 @@ def _nearest_first(places: np.ndarray, table: np.ndarray, path: np.ndarray) -> N
         path[i], path[best] = path[best], path[i]
 
 
-@kernel
+@inlined
 def _reverse_stretches(places: np.ndarray, table: np.ndarray, path: np.ndarray) -> bool:
     """One pass of 2-opt."""
     improved = False
@@ -109,7 +103,7 @@ def _reverse_stretches(places: np.ndarray, table: np.ndarray, path: np.ndarray) 
     return improved
 
 
-@kernel
+@inlined
 def _move_stretches(places: np.ndarray, table: np.ndarray, path: np.ndarray) -> bool:
     """One pass of Or-opt, over stretches of up to three stops."""
     improved = False

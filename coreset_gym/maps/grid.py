@@ -68,7 +68,7 @@ class GridMap:
 
     def table(self, cells: np.ndarray) -> np.ndarray:
         """As `distances`, between cells."""
-        most = min(MAX_SITES, MAX_WORK // np.count_nonzero(self.free))
+        most = min(MAX_SITES, MAX_WORK // int(self.free.sum()))
         if len(cells) > most:
             raise ValueError(
                 f"{self.name} takes at most {most:,} distinct places, not {len(cells):,}."

@@ -15,10 +15,10 @@ _UNKNOWN = -1
 
 
 class Market(NamedTuple):
-    after: np.ndarray  # (nodes,) int32: the routes, as linked lists from start to home
+    after: np.ndarray  # (nodes,) the routes, as linked lists from start to home
     finish: np.ndarray  # (robots,) when each would be done
     detour: np.ndarray  # (robots, tasks) the least that a task adds to a route
-    behind: np.ndarray  # (robots, tasks) int32: after which node. If unknown, `detour` is a bound
+    behind: np.ndarray  # (robots, tasks) after which node. If unknown, `detour` is a bound
 
 
 class Auction(Planned):
@@ -39,14 +39,14 @@ class Auction(Planned):
     def solve(self, problem: Problem, plan: Plan, stream: np.ndarray) -> int:
         if self.options.resell:
             plan.robot[:] = NOBODY
-        n_rounds, n_robots = np.count_nonzero(plan.robot == NOBODY), len(problem.ready)
+        n_rounds, n_robots = int((plan.robot == NOBODY).sum()), len(problem.ready)
         weights, shape = problem.weights, (n_robots, problem.n_tasks)
         rule = self.options.rule or ("sum" if weights.distance == max(weights) else "max")
-        after = np.empty(len(problem.places), np.int32)
-        market = Market(after, problem.ready.copy(), np.zeros(shape), np.full(shape, -1, np.int32))
+        after = np.empty(len(problem.places), np.int64)
+        market = Market(after, problem.ready.copy(), np.zeros(shape), np.full(shape, _UNKNOWN))
         _sell(problem, market, plan, np.argsort(-plan.rank), n_rounds, rule == "max")
         # Each robot hears what is on sale. In each round it bids once, and hears who won.
-        return n_robots * (1 + 2 * int(n_rounds))
+        return n_robots * (1 + 2 * n_rounds)
 
 
 @kernel
@@ -127,7 +127,7 @@ def _award(problem: Problem, market: Market, owners: np.ndarray, robot: int, won
             continue
         if market.behind[robot, task] == node:
             market.behind[robot, task] = _UNKNOWN
-        for each in (np.int64(node), won):
+        for each in (node, won):
             detour = _detour(problem, market, each, task)
             if detour <= market.detour[robot, task]:
                 market.detour[robot, task], market.behind[robot, task] = detour, each

@@ -48,7 +48,7 @@ class Planned(Baseline):
         return {"messages": self._messages.copy()} if self.talks else {}
 
     def _take_news(self, first: np.ndarray) -> None:
-        for index in np.flatnonzero(first):
+        for index in np.flatnonzero(first).tolist():
             begin_episode(self.streams[index])
             self._plan.robot[index], self._news[index], self._messages[index] = NOBODY, -1, 0
         clock = self.worlds.state.clock

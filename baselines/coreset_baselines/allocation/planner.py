@@ -23,8 +23,8 @@ from coreset_gym.core.settings import Settings
 from coreset_gym.core.streams import below, uniform
 
 _MOST_RUINED = 20
-_HOTTEST, _COOLING = 1.0, 0.02  # the first temperature in mean legs, and the share left at the end
-_WORK = 40_000_000  # iterations times tasks, at most, in a default budget
+_HOTTEST, _COOLING = 3.0, 0.015  # the first temperature in mean legs, and the share left at the end
+_WORK = 30_000_000  # iterations times tasks, at most, in a default budget
 
 
 class Planner(Planned):
@@ -35,14 +35,14 @@ class Planner(Planned):
             None,
             ge=0,
             description="for a plan in which all tasks are new; a later plan gets the share of "
-            "its tasks that are. By default 20 n^2 for n tasks, and at most 40,000,000 / n",
+            "its tasks that are. For n tasks the default is min(20 n^2, 1000 n, 3e7 / n)",
         )
 
     def solve(self, problem: Problem, plan: Plan, stream: np.ndarray) -> int:
         n, new = problem.n_tasks, np.flatnonzero(plan.robot == NOBODY)
         budget = self.options.iterations
         if budget is None:
-            budget = min(20 * n * n, _WORK // n)
+            budget = min(20 * n * n, 1_000 * n, _WORK // n)
         best, current, trial = (routes_from(problem, plan) for _ in range(3))
         _anneal(problem, best, current, trial, new, budget * len(new) // n, stream)
         write_plan(best, plan)

@@ -76,7 +76,7 @@ def insert(problem: Problem, routes: Routes, task: int, cap: float, stream: np.n
             cost = per_length * detour + weights.makespan * max(detour - room, 0.0)
             cost += weights.waiting * (time + way_in + n_later * detour)
             if cost < least and (least == np.inf or uniform(stream) > _BLINK):
-                owner, place, least = robot, np.int64(i), cost
+                owner, place, least = robot, np.int64(i), cost  # type: ignore[assignment]
             way_in, time = way_out, time + legs[i]
     _splice(problem, routes, owner, place, task)
 

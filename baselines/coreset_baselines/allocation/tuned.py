@@ -70,7 +70,7 @@ def _rehearse(problem: Problem, n_clusters: int, plan: Plan) -> float:
         for task in range(problem.n_tasks):
             if places[task].cluster == label:
                 path[size], size = task, size + 1
-        shorten(places, problem.table, path[:size])
+        shorten(places, problem.table, path[:size], size - 1)
         for task in path[1:size]:
             way = leg(problem, at[robot], task)
             at[robot], free_at[robot], length = task, free_at[robot] + way, length + way

@@ -1,0 +1,100 @@
+import numpy as np
+import pytest
+import vrplib
+from scipy.spatial.distance import pdist
+
+from coreset_gym.readers.instances import read_instance
+
+VRP = """NAME : three
+COMMENT : made for a test, up to EOF
+DIMENSION : 3
+EDGE_WEIGHT_TYPE : EUC_2D
+NODE_COORD_SECTION
+1 0 0.5
+2 3e1 4
+3 -6 8
+DEMAND_SECTION
+1 1
+2 0
+3 1
+DEPOT_SECTION
+2
+-1
+EOF
+"""
+SOLOMON = """tiny
+
+VEHICLE
+NUMBER     CAPACITY
+  2         20
+
+CUSTOMER
+CUST NO.  XCOORD.   YCOORD.    DEMAND   READY TIME  DUE DATE   SERVICE   TIME
+
+    0      0      0.5     0     0    100     0
+    1      30     4       1     0    100    10
+    2      -6     8       1     0    100    10
+"""
+POINTS = [[0, 0.5], [30, 4], [-6, 8]]
+
+
+def read(tmp_path, text):
+    (tmp_path / "case.vrp").write_bytes(text.encode())
+    return read_instance(tmp_path / "case.vrp")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        VRP,
+        VRP.lower(),
+        "\ufeff" + VRP.replace("\n", "\t\r\n\r\n").replace(" ", "\t"),
+        VRP.replace("1 0 0.5\n2 3e1 4", "2 3e1 4\n1 0 0.5\n2 30 4"),
+        "A title\n" + VRP.removesuffix("EOF\n"),
+    ],
+)
+def test_vrplib_as_people_save_it(tmp_path, text):
+    points, depots = read(tmp_path, text)
+    assert (points.tolist(), depots.tolist()) == (POINTS, [1])
+
+
+def test_solomon_keeps_its_decimals(tmp_path):
+    points, depots = read(tmp_path, SOLOMON)
+    assert (points.tolist(), depots.tolist()) == (POINTS, [0])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "no coordinates"),
+        ("DIMENSION: 2\nEDGE_WEIGHT_SECTION\n5\nEOF", "no coordinates"),
+        (VRP.replace("3 -6 8\n", ""), "2 nodes.*DIMENSION says 3"),
+        (VRP.replace("0.5", "0,5"), "line 6.*point"),
+        (VRP.replace("0.5", "nan"), "line 6.*finite"),
+        (VRP.replace("0.5", "0.5 7"), "line 6 has 4 values"),
+        (VRP.replace("3 -6", "2 -6"), "second position"),
+        (VRP.replace("2\n-1", "9\n-1"), "depot 9"),
+    ],
+)
+def test_a_bad_file_is_named_with_the_cause(tmp_path, text, cause):
+    with pytest.raises(ValueError, match=f"case.vrp.*{cause}"):
+        read(tmp_path, text)
+
+
+def test_geo_is_degrees_and_minutes_turned_into_kilometres(tmp_path):
+    text = "EDGE_WEIGHT_TYPE: GEO\nNODE_COORD_SECTION\n1 59.30 10\n2 60.30 10\n3 59.30 11"
+    south, north, east = points = read(tmp_path, text).points
+    degree = 6378.388 * np.pi / 180
+    np.testing.assert_allclose(pdist(points)[:2], [degree, degree * np.cos(np.radians(59.5))], 1e-3)
+    assert north[1] > south[1]
+    assert east[0] > south[0]
+
+
+def test_public_files_agree_with_the_vrplib_package(public_data):
+    files = [*public_data.glob("cvrp/[AX]*.vrp"), *public_data.glob("tsplib/*.tsp")]
+    for file in [*files, public_data / "cvrp/C101.txt"]:
+        kind = "solomon" if file.suffix == ".txt" else "vrplib"
+        theirs = vrplib.read_instance(file, kind, compute_edge_weights=False)
+        np.testing.assert_array_equal(read_instance(file).points, theirs["node_coord"])
+    with pytest.raises(ValueError, match=r"E-n13-k4\.vrp.*no coordinates"):
+        read_instance(public_data / "cvrp/E-n13-k4.vrp")
