@@ -75,7 +75,7 @@ class CoresetObservation(gymnasium.ObservationWrapper, gymnasium.utils.RecordCon
         used = np.flatnonzero(coreset.slots >= 0)
         slots = np.zeros(self._slots.shape, self._slots.dtype)
         slots[used, :-2] = rows[coreset.indices]
-        slots[np.ix_(used, self._columns)] = coreset.points
+        slots[used[:, None], self._columns] = coreset.points
         slots[used, -2] = coreset.weights / max(len(rows), 1)
         slots[used, -1] = 1
         self._error = coreset.error

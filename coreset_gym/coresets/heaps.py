@@ -5,15 +5,22 @@ and duplicate points need no special care. A min-heap holds the complements of i
 `place[seat]` is the index of a seat's entry.
 """
 
+from typing import Any, TypeAlias
+
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import lower_builtin, type_callable
 
 from coreset_gym.core.jit import inlined, kernel
 from coreset_gym.core.streams import noise
 from coreset_gym.geometry.distances import bits, from_bits
 
+Index: TypeAlias = Any  # an integer of any width
+
 
 @inlined
-def entry_of(square: float, seat: int) -> int:
+def entry_of(square: Any, seat: int) -> int:
     """The bits of a non-negative float32 sort as the number does."""
     return np.int64(bits(square)) << 32 | np.int64(seat)  # type: ignore
 
@@ -35,7 +42,7 @@ def _put(heap: np.ndarray, place: np.ndarray, index: int, entry: int) -> None:
     place[seat_of(entry)] = index
 
 
-@kernel
+@inlined
 def _sink(heap: np.ndarray, place: np.ndarray, size: int, index: int, entry: int) -> None:
     while 2 * index + 1 < size:
         left, right = 2 * index + 1, min(2 * index + 2, size - 1)
@@ -62,6 +69,26 @@ def heapify(heap: np.ndarray, place: np.ndarray, size: int) -> None:
         place[seat_of(heap[index])] = index
     for index in range(size // 2 - 1, -1, -1):
         _sink(heap, place, size, index, heap[index])
+
+
+def prefetch(array: np.ndarray, index: int) -> None:
+    """Ask the processor to bring an element into its cache. Any index is safe."""
+
+
+@type_callable(prefetch)
+def _type_prefetch(context: Any) -> Any:
+    return lambda array, index: types.none
+
+
+@lower_builtin(prefetch, types.Array, types.Integer)
+def _lower_prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    index = context.cast(builder, values[1], signature.args[1], types.intp)
+    address = builder.bitcast(builder.gep(data, [index]), cgutils.voidptr_t)
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(function, [address, *map(cgutils.int32_t, (0, 3, 1))])  # read, keep, data
+    return context.get_dummy_value()
 
 
 @kernel

@@ -14,19 +14,21 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import DTypeLike
 
-from coreset_gym.core.batch import Record, records
-from coreset_gym.core.jit import inlined, kernel, part
+from coreset_gym.core.jit import inlined, kernel, part, scratch
 from coreset_gym.core.streams import noise, random_bits
 from coreset_gym.coresets.heaps import (
+    Index,
     entry_of,
     heapify,
     partition,
+    prefetch,
     replace,
     seat_of,
     select,
     square_of,
 )
 from coreset_gym.coresets.levels import (
+    CLIENT_DRIFT,
     FAR,
     NEAR,
     Levels,
@@ -47,8 +49,8 @@ OUTCOMES = ("none", "heap", "level", "coreset")
 NO_UPDATE, HEAP_UPDATE, LEVEL_UPDATE, CORESET_UPDATE = range(4)
 OUT = -1  # beside NEAR and FAR: not a member of the level
 ANY_KEY = 2**63 - 1
+_CONVOY = 24  # clients whose heap entries are fetched together
 
-CLIENT_DRIFT = 0.5  # of its distance to its sample, as in Algorithm 2
 SAMPLE_DRIFT = 0.5  # of its level's radius
 
 
@@ -62,7 +64,8 @@ class Kinematic(NamedTuple):
     cutoff: np.ndarray  # (levels,) int64, the key below which a newcomer changes the sample
     due: np.ndarray  # (seats rounded up to 8,) uint8, the clients that this step must update
     outcomes: np.ndarray  # (4,) int64, the number of moves with each of OUTCOMES
-    status: Record  # salt of the keys; n_sound, the number of levels before the first stale one
+    salt: np.ndarray  # (1,) uint32, from which all keys follow
+    n_sound: np.ndarray  # (1,) the number of levels before the first stale one
 
     @staticmethod
     def new(
@@ -79,23 +82,27 @@ class Kinematic(NamedTuple):
             cutoff=np.zeros((n_worlds, n_levels), np.int64),
             due=np.zeros((n_worlds, n_seats + -n_seats % 8), np.uint8),
             outcomes=np.zeros((n_worlds, len(OUTCOMES)), np.int64),
-            status=records(n_worlds, salt=np.uint32, n_sound=np.int64),
+            salt=np.zeros((n_worlds, 1), np.uint32),
+            n_sound=np.zeros((n_worlds, 1), np.int64),
         )
 
     @kernel
     def start(self, clients: Clients, coreset: Coreset, stream: np.ndarray) -> float:
-        self.status.salt, self.status.n_sound = np.uint32(random_bits(stream)), 0
+        self.salt[0], self.n_sound[0] = np.uint32(random_bits(stream)), 0
         coreset.client[:] = EMPTY
-        settle(self, clients)
-        publish(self.levels, coreset)
-        return measure_error(self.levels, clients)
+        return _finish(self, clients, coreset)
 
     @kernel
     def update(self, clients: Clients, coreset: Coreset, stream: np.ndarray) -> float:
         follow_all(self, clients)
-        settle(self, clients)
-        publish(self.levels, coreset)
-        return measure_error(self.levels, clients)
+        return _finish(self, clients, coreset)
+
+
+@inlined
+def _finish(self: Kinematic, clients: Clients, coreset: Coreset) -> float:
+    n_untouched, _ = settle(self, clients)
+    publish(self.levels, coreset)
+    return measure_error(self.levels, clients, n_untouched)
 
 
 @kernel
@@ -110,11 +117,11 @@ def update_one(
     outcome = NO_UPDATE
     if needs_update(self, clients, seat):
         outcome = _carry(self, clients, seat, np.int64(0))
-    if outcome > HEAP_UPDATE and settle(self, clients):
+    if outcome > HEAP_UPDATE and settle(self, clients)[1]:
         outcome, error = CORESET_UPDATE, np.inf
     self.outcomes[outcome] += is_move
     if clients.present[seat] and error < np.inf:
-        stop = levels.first[levels.built.n_levels]
+        stop = levels.first[levels.n_built[0]]
         square, _ = _nearest_sample(levels, clients.axes, clients.position, seat, 0, stop)
         error = max(error, upper_distance(square))
     return error
@@ -123,7 +130,7 @@ def update_one(
 @inlined
 def key_of(self: Kinematic, seat: int) -> int:
     """Algorithm 5's r(p), as an entry."""
-    return np.int64(noise(self.status.salt, seat) >> np.uint32(1)) << 32 | np.int64(seat)  # type: ignore
+    return np.int64(noise(self.salt[0], seat) >> np.uint32(1)) << 32 | np.int64(seat)  # type: ignore
 
 
 @inlined
@@ -148,34 +155,55 @@ def follow_all(self: Kinematic, clients: Clients) -> None:
         self.due[seat] = is_due
         n_still = np.int32(n_still + (clients.present[seat] & ~is_due))
     self.outcomes[NO_UPDATE] += n_still
-    for seat in self.levels.sample[: self.levels.first[self.levels.built.n_levels]]:
-        if self.due[seat] and self.depth[seat] < self.status.n_sound:
-            self.status.n_sound = self.depth[seat]
-    for word, flags in enumerate(self.due.view(np.uint64)):
+    for seat in self.levels.sample[: self.levels.first[self.levels.n_built[0]]]:
+        if self.due[seat] and self.depth[seat] < self.n_sound[0]:
+            self.n_sound[0] = self.depth[seat]
+    words, seats, count = self.due.view(np.uint64), scratch(_CONVOY + 8, np.uint32), 0
+    for word, flags in enumerate(words):
         while flags:
-            seat = np.uint32(8 * word + np.int64(trailing_zeros(flags)) // 8)
-            flags &= flags - np.uint64(1)
-            is_move = self.depth[seat] != OUT and clients.present[seat]
-            self.outcomes[_carry(self, clients, seat, np.int64(0))] += is_move
+            seats[count] = 8 * word + np.int64(trailing_zeros(flags)) // 8
+            flags, count = flags & flags - np.uint64(1), count + 1
+        if count >= _CONVOY or word == len(words) - 1:
+            _fetch_heaps(self, seats[:count] if len(words) > _CONVOY else seats[:0])
+            for seat in seats[:count]:
+                is_move = self.depth[seat] != OUT and clients.present[seat]
+                self.outcomes[_carry(self, clients, seat, np.int64(0))] += is_move
+            count = 0
 
 
 @inlined
-def _carry(self: Kinematic, clients: Clients, seat: int, level: int) -> int:
+def _fetch_heaps(self: Kinematic, seats: np.ndarray) -> None:
+    """Heap updates wait on one cache miss after another. Asked for together, they overlap."""
+    for seat in seats:
+        prefetch(self.levels.owner, seat)
+        for level in range(min(self.depth[seat] + 1, self.n_sound[0])):
+            prefetch(self.place[level], seat)
+    for seat in seats:
+        for level in range(min(self.depth[seat] + 1, self.n_sound[0])):
+            heap = self.levels.entries[NEAR if level == self.depth[seat] else FAR]
+            offset, index = self.levels.offset[level], self.place[level, seat]
+            prefetch(heap, offset + index)
+            prefetch(heap, offset + index // 2)
+            prefetch(heap, offset + 2 * index + 1)
+
+
+@inlined
+def _carry(self: Kinematic, clients: Clients, seat: Index, level: Index) -> int:
     """Algorithms 2 and 3: take a client out of its heaps from `level` on, and into the right ones.
 
     From level 0 its position is recorded anew. Returns the outcome.
     """
     levels, depth, owner = self.levels, self.depth[seat], self.levels.owner[seat]
-    was_sample, n_sound = is_sample(levels, seat), self.status.n_sound
+    was_sample, n_sound = is_sample(levels, seat), self.n_sound[0]
     for axis in range(len(clients.axes) if level == 0 else 0):
         self.recorded[axis, seat] = clients.position[axis, seat]
     was_member, is_member = depth != OUT, clients.present[seat]
     if not is_member:
         self.depth[seat] = OUT
-    while (was_member or is_member) and level < self.status.n_sound:
+    while (was_member or is_member) and level < self.n_sound[0]:
         before = (NEAR if level == depth else FAR) if was_member else OUT
         if (before == NEAR and was_sample) or (before == OUT and _upsets(self, level, seat)):
-            self.status.n_sound = level
+            self.n_sound[0] = level
             break
         if before == NEAR:
             levels.weight[owner] -= 1
@@ -195,7 +223,7 @@ def _carry(self: Kinematic, clients: Clients, seat: int, level: int) -> int:
         was_member, is_member, level = before == FAR, after == FAR, level + 1
     if is_member:  # of a stale level, whose rebuild will place it
         self.depth[seat] = max(level, depth)
-    if self.status.n_sound < n_sound:
+    if was_sample or self.n_sound[0] < n_sound:
         return CORESET_UPDATE
     return HEAP_UPDATE if self.depth[seat] == depth else LEVEL_UPDATE
 
@@ -222,8 +250,8 @@ def _nearest_sample(
     best, nearest = position.dtype.type(np.inf), first
     for index in range(first, stop):
         square = column_gap(axes, position, seat, levels.spot, index)
-        nearest = index if square < best else nearest
-        best = min(best, square)
+        if square < best:
+            best, nearest = square, index
     return best, nearest
 
 
@@ -235,13 +263,13 @@ def _side_for(levels: Levels, level: int, entry: int) -> int:
         return FAR
     if levels.length[level, NEAR] and entry < entry_at(levels, level, NEAR, 0):
         return NEAR
-    return FAR if n_far < n_near and level + 1 < levels.built.n_levels else NEAR
+    return FAR if n_far < n_near and level + 1 < levels.n_built[0] else NEAR
 
 
 @inlined
 def _transfer(self: Kinematic, level: int, seat: int, before: int, after: int, entry: int) -> None:
     place, length = self.place[level], self.levels.length[level]
-    index, offset = np.int64(place[seat]), self.levels.offset[level]
+    index, offset = place[seat], self.levels.offset[level]
     if before != after and before != OUT:
         heap = self.levels.entries[before][offset:]
         length[before] -= 1
@@ -256,22 +284,27 @@ def _transfer(self: Kinematic, level: int, seat: int, before: int, after: int, e
 
 
 @kernel
-def settle(self: Kinematic, clients: Clients) -> bool:
-    """Balance the levels, rebuild the stale ones, and say whether there were any."""
-    levels, level, rebuilt = self.levels, 0, False
+def settle(self: Kinematic, clients: Clients) -> tuple[int, bool]:
+    """Balance the levels, and rebuild the stale ones.
+
+    Returns the number of levels before the first that needed either, and whether any was rebuilt.
+    """
+    levels, level, n_untouched, rebuilt = self.levels, 0, self.n_sound[0], False
     while True:
-        if level < min(self.status.n_sound, levels.built.n_levels - 1):
+        if level < min(self.n_sound[0], levels.n_built[0] - 1):
             seat = _excess(self, level)
             if seat == EMPTY:
                 level += 1
                 continue
-        elif self.status.n_sound < max(levels.built.n_levels, 1):
+            n_untouched = min(n_untouched, level)
+        elif self.n_sound[0] < max(levels.n_built[0], 1):
+            n_untouched = min(n_untouched, self.n_sound[0])
             _rebuild(self, clients)
             seat, level, rebuilt = _stray_sample(self, clients), 0, True
             if seat == EMPTY:
-                return True
+                return n_untouched, True
         else:
-            return rebuilt
+            return n_untouched, rebuilt
         _carry(self, clients, np.uint32(seat), level)
 
 
@@ -284,7 +317,7 @@ def _excess(self: Kinematic, level: int) -> int:
     is_uneven = abs(n_near - n_far) > imbalance(n_near + n_far)
     all_fit = levels.first[level] + n_near + n_far <= len(levels.sample)
     if all_fit or (is_uneven and levels.length[level, larger] == 0):
-        self.status.n_sound = level
+        self.n_sound[0] = level
         return EMPTY
     return seat_of(entry_at(levels, level, larger, 0)) if is_uneven else EMPTY
 
@@ -292,7 +325,7 @@ def _excess(self: Kinematic, level: int) -> int:
 @inlined
 def _stray_sample(self: Kinematic, clients: Clients) -> int:
     """A sample that was drawn from a record too old for it, or EMPTY."""
-    for seat in self.levels.sample[: self.levels.first[self.levels.built.n_levels]]:
+    for seat in self.levels.sample[: self.levels.first[self.levels.n_built[0]]]:
         if has_drifted(self, clients, seat):
             return seat
     return EMPTY
@@ -302,19 +335,19 @@ def _stray_sample(self: Kinematic, clients: Clients) -> int:
 def _rebuild(self: Kinematic, clients: Clients) -> None:
     """Algorithm 1 from the first stale level on. From level 0, all positions are recorded anew."""
     levels = self.levels
-    if self.status.n_sound == 0:
+    if self.n_sound[0] == 0:
         self.depth[:] = OUT
         for axis in range(len(clients.axes)):
             for seat in range(len(self.depth)):
                 self.recorded[axis, seat] = clients.position[axis, seat]
-    for level in range(self.status.n_sound, len(levels.length)):
+    for level in range(self.n_sound[0], len(levels.length)):
         members = levels.members[: open_level(levels, level, clients.present)]
         _draw_sample(self, level, members)
         has_next = split_level(levels, level, members, clients.axes, self.recorded)
         _index_level(self, level)
         if not has_next:
             break
-    self.status.n_sound = levels.built.n_levels
+    self.n_sound[0] = levels.n_built[0]
 
 
 @inlined

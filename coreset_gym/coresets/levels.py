@@ -9,20 +9,29 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from coreset_gym.core.batch import Record, records
-from coreset_gym.core.jit import inlined, kernel, scratch
-from coreset_gym.coresets.heaps import entry_of, seat_of, select, square_of
+from coreset_gym.core.jit import inlined, kernel
+from coreset_gym.coresets.heaps import Index, entry_of, seat_of, select, square_of
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
-from coreset_gym.geometry.distances import BLOCK, Axes, column_gap, upper_distance
+from coreset_gym.geometry.distances import (
+    BLOCK,
+    Axes,
+    bits,
+    column_gap,
+    from_bits,
+    largest,
+    upper_distance,
+)
 
 NEAR, FAR = 0, 1
+CLIENT_DRIFT = 0.5  # of its distance to its sample, before Algorithm 2 records a client anew
+_SUSPECTS = 64  # clients that are measured together against all samples
 
 
 class Block(NamedTuple):
     """Some clients side by side, so that the loops over them vectorise."""
 
     position: np.ndarray  # (axes, BLOCK)
-    square: np.ndarray  # (BLOCK,) the squared distance to the nearest sample
+    square: np.ndarray  # (BLOCK,) int32, the `bits` of the squared distance to the nearest sample
     nearest: np.ndarray  # (BLOCK,) int32
 
 
@@ -38,7 +47,7 @@ class Levels(NamedTuple):
     owner: np.ndarray  # (seats,) int32, the nearest sample of the client's own level
     members: np.ndarray  # (seats,) int64, the entries of the level being built
     block: Block
-    built: Record  # n_levels
+    n_built: np.ndarray  # (1,) the number of levels in use
 
 
 def new_levels(n_worlds: int, n_seats: int, size: int, n_axes: int, dtype: DTypeLike) -> Levels:
@@ -59,10 +68,10 @@ def new_levels(n_worlds: int, n_seats: int, size: int, n_axes: int, dtype: DType
         members=np.zeros((n_worlds, n_seats), np.int64),
         block=Block(
             np.zeros((n_worlds, n_axes, width), dtype),
-            np.zeros((n_worlds, width), dtype),
+            np.zeros((n_worlds, width), np.int32),
             np.zeros((n_worlds, width), np.int32),
         ),
-        built=records(n_worlds, n_levels=np.int64),
+        n_built=np.zeros((n_worlds, 1), np.int64),
     )
 
 
@@ -94,7 +103,7 @@ def entry_at(levels: Levels, level: int, side: int, index: int) -> int:
 @inlined
 def is_sample(levels: Levels, seat: int) -> bool:
     index = levels.owner[seat]
-    return index < levels.first[levels.built.n_levels] and levels.sample[index] == seat
+    return index < levels.first[levels.n_built[0]] and levels.sample[index] == seat
 
 
 @inlined
@@ -111,7 +120,7 @@ def open_level(levels: Levels, level: int, present: np.ndarray) -> int:
             members[index] = seat_of(entry_at(levels, level - 1, FAR, index))
     first = levels.first[level]
     levels.first[level + 1] = first + sample_size(count, len(levels.sample) - first)
-    levels.built.n_levels = level + 1
+    levels.n_built[0] = level + 1
     return count
 
 
@@ -132,7 +141,7 @@ def split_level(
         _measure(levels.block, some, axes, position, levels.spot, first, stop)
         for index in range(len(some)):
             seat = seat_of(some[index])
-            some[index] = entry_of(levels.block.square[index], seat)
+            some[index] = entry_of(from_bits(levels.block.square[index]), seat)
             levels.owner[seat] = levels.block.nearest[index]
 
     n_far = min(len(members) // 2, len(others)) if stop < len(levels.sample) else 0
@@ -158,18 +167,19 @@ def _measure(
     spot: np.ndarray,
     first: int,
     stop: int,
-) -> None:
-    """Find the nearest of the samples `first` to `stop` for a block of clients."""
+) -> np.float32:
+    """Find each client's nearest among the samples `first` to `stop`. Returns the largest gap."""
     for index in range(len(entries)):
-        block.square[index], block.nearest[index] = np.inf, first
+        block.square[index], block.nearest[index] = bits(np.float32(np.inf)), first
         for axis in range(len(axes)):
             block.position[axis, index] = position[axis, seat_of(entries[index])]
     for sample in range(first, stop):
         for index in range(len(entries)):
-            square = column_gap(axes, block.position, index, spot, sample)
+            square = bits(column_gap(axes, block.position, index, spot, sample))
             nearer = np.int32(sample * (square < block.square[index]))  # later samples are larger
             block.nearest[index] = max(block.nearest[index], nearer)
             block.square[index] = min(block.square[index], square)
+    return largest(block.square[: len(entries)].view(np.float32))
 
 
 @inlined
@@ -181,7 +191,7 @@ def radius_squared(levels: Levels, level: int) -> float:
 @kernel
 def publish(levels: Levels, coreset: Coreset) -> None:
     """Show the samples in the coreset. A client that had a slot keeps it, at whatever level."""
-    n_samples, vacant = levels.first[levels.built.n_levels], 0
+    n_samples, vacant = levels.first[levels.n_built[0]], 0
     for index in range(n_samples):
         levels.shown[index] = False
     for slot, seat in enumerate(coreset.client):
@@ -202,33 +212,26 @@ def publish(levels: Levels, coreset: Coreset) -> None:
 
 
 @kernel
-def measure_error(levels: Levels, clients: Clients) -> float:
+def measure_error(levels: Levels, clients: Clients, n_tracked: Index) -> float:
     """The distance from the worst client, where it is now, to the nearest sample of any level.
 
-    Outliers come first, so most clients are cleared by the distance to their own sample.
+    Outliers come first, so most clients are cleared by the distance to their own sample. The first
+    `n_tracked` levels are heaps of clients within CLIENT_DRIFT, which their root can clear at once.
     """
-    axes, position, spot = clients.axes, clients.position, levels.spot
-    suspects = scratch(min(64, len(levels.owner)), np.int64)
-    worst, count, n_samples = spot.dtype.type(0), 0, levels.first[levels.built.n_levels]
-    for level in range(levels.built.n_levels - 1, -1, -1):
+    axes, position, spot, block = clients.axes, clients.position, levels.spot, levels.block
+    suspects, count, worst = levels.members, 0, np.float32(0)
+    start, stop = levels.first[0], levels.first[levels.n_built[0]]
+    for level in range(levels.n_built[0] - 1, -1, -1):
         first, near = levels.first[level], levels.entries[NEAR][levels.offset[level] :]
-        for index in range(first - levels.first[level + 1], levels.length[level, NEAR]):
+        reach = (1.001 + CLIENT_DRIFT) ** 2 * radius_squared(levels, level)  # Proposition 4.6
+        n_near = 0 if level < n_tracked and reach <= worst else levels.length[level, NEAR]
+        for index in range(first - levels.first[level + 1], n_near):
             seat = seat_of(levels.sample[first + ~index] if index < 0 else near[index])
-            suspects[np.uint32(count)] = seat
-            own = column_gap(axes, position, seat, spot, levels.owner[seat])
-            count += own > worst
-            if count == len(suspects):
-                worst, count = max(worst, _worst(levels, clients, suspects, n_samples)), 0
-    worst = max(worst, _worst(levels, clients, suspects[:count], n_samples))
-    return upper_distance(worst)
-
-
-@inlined
-def _worst(levels: Levels, clients: Clients, seats: np.ndarray, n_samples: int) -> float:
-    _measure(
-        levels.block, seats, clients.axes, clients.position, levels.spot, levels.first[0], n_samples
-    )
-    worst = levels.spot.dtype.type(0)
-    for index in range(len(seats)):
-        worst = max(worst, levels.block.square[index])
-    return worst
+            if column_gap(axes, position, seat, spot, levels.owner[seat]) > worst:
+                suspects[np.uint32(count)] = seat
+                count += 1
+                if count == _SUSPECTS:
+                    square = _measure(block, suspects[:count], axes, position, spot, start, stop)
+                    worst, count = max(worst, square), 0
+    square = _measure(block, suspects[:count], axes, position, spot, start, stop)
+    return upper_distance(float(max(worst, square)))

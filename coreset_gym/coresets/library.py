@@ -247,7 +247,7 @@ class KinematicCoreset(MovingCoreset):
     def _catch_up(self) -> None:
         publish(self._state.levels, self._coreset)
         if self._error == math.inf:
-            self._error = measure_error(self._state.levels, self._clients)
+            self._error = measure_error(self._state.levels, self._clients, 0)
 
 
 def _first_size(size: Any, k: Any, eps: Any) -> int:

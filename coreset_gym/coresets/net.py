@@ -66,7 +66,7 @@ class Net(NamedTuple):
             count = _swap(self, clients, coreset, weakest, worst, count, bound)
             weakest, bound = _weakest(self, coreset)
             count, worst = _violators(self, count, bound)
-        return upper_distance(largest(self.gap))
+        return upper_distance(float(largest(self.gap)))
 
 
 @kernel
@@ -95,7 +95,7 @@ def update_one(
     )
     if owner == EMPTY or net.gap[seat] > bound:
         net.suspects[0] = seat
-        _rehome(net, clients, coreset, np.int64(0), np.int64(1))
+        _rehome(net, clients, coreset, 0, 1)
     if net.gap[seat] > bound:
         return net.update(clients, coreset, stream)
     return max(error, upper_distance(net.gap[seat]))
@@ -213,7 +213,7 @@ def _nearest(
         rounded = np.int32(bits(column_gap(axes, points, index, slots, slot)) & ~number)
         key = np.int32(rounded | np.int32(slot))
         best = min(best, max(key, np.int32(far * (np.int32(slot) == np.int32(skip)))))
-    return best & number, from_bits(best & ~number)
+    return int(best & number), from_bits(best & ~number)
 
 
 @inlined

@@ -34,7 +34,7 @@ class Static(NamedTuple):
     def update(self, clients: Clients, coreset: Coreset, stream: np.ndarray) -> float:
         draw_levels(self.levels, clients, stream)
         publish(self.levels, coreset)
-        return measure_error(self.levels, clients)
+        return measure_error(self.levels, clients, np.int64(0))
 
 
 @kernel

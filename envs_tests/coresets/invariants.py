@@ -24,7 +24,7 @@ def seats_of(levels, level, which):
 def check_levels(levels, positions, present):
     """Properties 4.4 and 4.5, and the weights. Returns each level's members and sample."""
     members, found = np.flatnonzero(present), []
-    n_levels = levels.built["n_levels"]
+    n_levels = levels.n_built[0]
     for level in range(n_levels):
         first, stop = levels.first[level : level + 2]
         sample = levels.sample[first:stop]
@@ -52,7 +52,7 @@ def check_kinematic(state, present):
     """Also Property 4.3, and that the heaps are in order, indexed and true to the records."""
     levels, recorded = state.levels, state.recorded.T
     with np.errstate(over="ignore"):
-        keys = noise(state.status["salt"], np.arange(len(present))) >> 1
+        keys = noise(state.salt[0], np.arange(len(present))) >> 1
     for level, (members, sample) in enumerate(check_levels(levels, recorded, present)):
         assert len(sample) > 0 or not present.any()
         assert np.array_equal(np.sort(keys[sample]), np.sort(keys[members])[: len(sample)])

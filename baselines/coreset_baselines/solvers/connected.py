@@ -117,6 +117,7 @@ def _branch_and_bound(problem: Problem) -> tuple[np.ndarray, float]:
     """The best centres and their cost. Nodes are taken lowest bound first."""
     best, least, serial = None, np.inf, itertools.count()
     start = np.tile(problem.box.mean(axis=0), (problem.k, 1))
+    nodes: list[tuple[float, int, tuple[Leash, ...]]]
     nodes = [(0.0, next(serial), (each,)) for each in _services(problem, start, ())]
     while nodes and nodes[0][0] < least - _TOLERANCE:
         *_, choices = heapq.heappop(nodes)

@@ -56,7 +56,7 @@ def _run(search: Search, n_moves: int) -> None:
             if reach == 0:
                 return
             continue
-        least, chosen, offer, floor = np.inf, -1, 0, -1.0
+        least, chosen, offer, floor = np.int32(2**31 - 1), 0, 0, -1.0
         for trial in range(_N_NEAREST + 1):
             if trial < _N_NEAREST:
                 ball, floor = _next_nearest(search, point, floor)
@@ -79,7 +79,7 @@ def _uncovered(search: Search) -> int:
         search.weight[i] += is_out
         rank = np.int32(np.int32(i) + np.int32(n_points * (np.int32(i) < turn)))
         last = max(last, rank if is_out else np.int32(-1))
-    return last % n_points if last >= 0 else -1
+    return int(last) % n_points if last >= 0 else -1
 
 
 @inlined
@@ -106,7 +106,7 @@ def _shrink(search: Search, reach: np.float32) -> np.float32:
 def _next_nearest(search: Search, point: int, floor: float) -> tuple[int, float]:
     nearest, least = 0, np.inf
     for ball in range(search.centres.shape[1]):
-        square = column_gap(search.axes, search.points, point, search.centres, ball)
+        square = float(column_gap(search.axes, search.points, point, search.centres, ball))
         if floor < square < least:
             nearest, least = ball, square
     return nearest, least
