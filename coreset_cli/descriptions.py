@@ -45,7 +45,8 @@ class InstanceSettings(Settings):
 
 def _trace(path: Path, settings: dict[str, Any], figure: Figure) -> Facts:
 
-    asked = Trace(**dict(settings, trace=path))
+    settings = {**settings, "trace": path}
+    asked = Trace(**settings)
     recording = read_trace(path, asked.columns, asked.time_format)
     frames = resample(recording, asked.time_step, asked.max_gap)
     outline, present = frames.outline, np.diff(frames.first_sample)
