@@ -93,7 +93,7 @@ class Table:
     def labels(self, column: int) -> tuple[np.ndarray, pd.Series]:
         """For each row an index into the column's distinct texts, and those. 7.0 counts as 7."""
         text = f"nfc_normalize(trim(coalesce(c{column}::VARCHAR, '')))"
-        text = f"if(suffix({text}, '.0') AND NOT contains({text}, ':'), {text}[:-3], {text})"
+        text = rf"regexp_replace({text}, '^(-?\d+)[.,]0+$', '\1')"
         spellings = f"(SELECT DISTINCT c{column} FROM cells)"
         query = f"SELECT hash(c{column}) AS key, {text} AS text FROM {spellings}"
         found = self._database.execute(query).df()

@@ -107,7 +107,7 @@ def _read_clients(table: Table, found: Found) -> np.ndarray:
 def _doubt_ids(table: Table, column: int, client: np.ndarray, texts: pd.Series) -> None:
     n_rows = np.bincount(client[table.kept], minlength=len(texts))
     lone = texts[n_rows == 1]
-    words = lone[pd.to_numeric(lone, errors="coerce").isna()]
+    words = lone[~np.isfinite(pd.to_numeric(lone, errors="coerce"))]
     if len(texts) > 10 and _numbers_the_rows(table, client):
         doubt = f"No id in {table.name(column)} occurs twice, so nobody moves: see columns."
         table.report.doubts.append(doubt)
