@@ -24,10 +24,10 @@ _Z = 1.96  # standard errors in half of a 95% interval
 _NEAR = 1.25  # the ratio within which two figures count as similar
 
 
-def reproduce(out: Path, progress: Progress, quick: bool = False) -> list[Claim]:
+def reproduce(out: Path, progress: Progress, quick: bool = False, n_runs: int = 500) -> list[Claim]:
     """Write Table I, Fig. 5 and the verdicts into a folder. `quick` is a tiny trial."""
     out.mkdir(parents=True, exist_ok=True)
-    n_runs, horizon = (4, 16) if quick else (500, 256)
+    n_runs, horizon = (4, 16) if quick else (n_runs, 256)
     room = run_room(n_runs, progress)
     depots = _run_depots(
         (20, 200) if quick else (20, 50, 200, 500, 2000), n_runs, horizon, progress
@@ -72,12 +72,12 @@ def _draw(summary: pd.DataFrame, n_runs: int) -> Figure:
             margin = line[f"{measure}_margin"]
             axes.errorbar(line.n_clients, line[measure], margin, marker=marker, label=name)
         axes.set(title=title, xlabel="clients (coreset size)", xscale="log")
-        axes.set(**{"yscale": "log"} if measure == "microseconds" else {"ylim": (0, None)})
+        axes.set_yscale("log" if measure == "microseconds" else "linear")
         sizes = zip(line.n_clients, line["size"], strict=True)
         axes.set_xticks(line.n_clients, [f"{count:,} ({size})" for count, size in sizes])
         axes.tick_params(axis="x", which="minor", bottom=False, labelbottom=False)
         axes.grid(alpha=0.3)
-    figure.axes[0].legend()
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
     return figure
 
 

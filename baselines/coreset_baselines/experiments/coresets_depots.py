@@ -109,7 +109,8 @@ def _travel(env: Any) -> Iterator[tuple[Any, np.ndarray]]:
 
 
 def _time(call: Callable[..., None], arguments: list[Any]) -> float:
+    call(*arguments[0])  # the first call looks up its machine code
     start = time.process_time()
-    for each in arguments:
+    for each in arguments[1:]:
         call(*each)
-    return 1e6 * (time.process_time() - start) / len(arguments)
+    return 1e6 * (time.process_time() - start) / (len(arguments) - 1)
