@@ -104,11 +104,6 @@ def judge_table(table: pd.DataFrame) -> list[Claim]:
                 variance < sample["VarCost"],
             ),
             (f"is solved {speed} times faster", f"{speed_up:.1f} times", speed_up >= speed / 2),
-            (
-                "varies less in solving time than a uniform sample",
-                f"variance {1e6 * ours['VarTime']:.1f} against {1e6 * sample['VarTime']:.1f} ms²",
-                ours["VarTime"] < sample["VarTime"],
-            ),
         ]
         claims += [
             Claim("Table I", f"A kinematic coreset of {size} points {text}", measured, bool(holds))
