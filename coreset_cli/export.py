@@ -52,13 +52,18 @@ def _routes(game: Playthrough) -> Iterator[Row]:
     for _ in game:
         pass
     worlds: Any = game.worlds
-    starts, tasks = (_coordinates(worlds, each(0)) for each in (worlds.starts, worlds.tasks))
+    places = worlds.starts(0), worlds.tasks(0), worlds.drop_offs(0)
+    starts, tasks, drop_offs = (_coordinates(worlds, each) for each in places)
     released, reached = worlds.release_times(0), worlds.visit_times(0)
+    finished, is_carried = worlds.finish_times(0), ~np.isnan(places[2][:, 0])
     for robot, route in enumerate(worlds.routes(0)):
         stops = [{"kind": "start", "task": "", "time": 0.0, "released": "", **starts[robot]}]
         for task in route:
             times = {"time": reached[task], "released": released[task]}
             stops.append({"kind": "task", "task": task, **times, **tasks[task]})
+            if is_carried[task]:
+                times["time"] = finished[task]
+                stops.append({"kind": "drop_off", "task": task, **times, **drop_offs[task]})
         if worlds.config.return_home and route:
             stops.append({"kind": "home", **starts[robot]})
         for number, stop in enumerate(stops):

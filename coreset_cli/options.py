@@ -112,7 +112,8 @@ def find_contenders(
     from coreset_baselines.catalogue import BASELINES
     from coreset_baselines.evaluation.contenders import as_contender, parse_policy, scenario_of
 
-    contenders, held_out = [], {}
+    contenders = []
+    held_out: dict[str, Any] = {}
     for text in texts:
         name, keys = parse_policy(text)
         is_baseline = any(name in table for table in BASELINES.values())

@@ -2,7 +2,7 @@
 
 import functools
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -57,18 +57,21 @@ def train(
 
     flags = {key: value for key, value in {"algorithm": algorithm, "team": team}.items() if value}
     arguments["recipe"] = dict(map(parse_assignment, changes)) | flags
-    run = functools.partial(coreset_train.train, spec, command=options.command_line(), **arguments)
+    arguments["command"] = options.command_line()
+    run: Callable[..., Any] = functools.partial(coreset_train.train, **arguments)
     numbers = range(seed or 0, (seed or 0) + (seeds or 1))
     folders = [out / f"seed-{number}" for number in numbers] if seeds else [out]
     try:
         with progress_bars() as show:
             if not seeds:
-                run(out, seed=seed, progress=functools.partial(show, "training"))
+                run(spec, out, seed=seed, progress=functools.partial(show, "training"))
             else:
                 if not arguments["resume"]:
                     runs.require_unused(out)
                 jobs = [
-                    joblib.delayed(run)(folder, seed=number, resume=(folder / runs.PLAN).exists())
+                    joblib.delayed(run)(
+                        spec, folder, seed=number, resume=(folder / runs.PLAN).exists()
+                    )
                     for number, folder in zip(numbers, folders, strict=True)
                 ]
                 show("training", 0)

@@ -21,6 +21,7 @@ SCENARIOS = {
     "TaskBursts": "coreset_gym.allocation.scenarios:TaskBursts",
     "FloorPlan": "coreset_gym.allocation.scenarios:FloorPlan",
     "Dispatch": "coreset_gym.allocation.scenarios:Dispatch",
+    "TaskLog": "coreset_gym.allocation.log:TaskLog",
 }
 
 

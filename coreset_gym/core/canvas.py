@@ -43,22 +43,26 @@ class Canvas:
             offset[:, 1] = self._high[1] - planar[:, 1]
         return (self._corner + offset * self._zoom) * _OVERSAMPLING
 
+    def _corners(self, low: ArrayLike, high: ArrayLike) -> np.ndarray:
+        """The top left and bottom right pixel of a rectangle."""
+        return np.sort(self._pixels(np.array([low, high])), axis=0).astype(int)
+
     def box(self, low: ArrayLike, high: ArrayLike) -> None:
         """The floor of an arena."""
-        corners = np.sort(self._pixels(np.array([low, high])), axis=0).ravel().tolist()
+        corners = self._corners(low, high).ravel().tolist()
         self._draw.rectangle(corners, (246, 248, 251), GREY, _OVERSAMPLING)
 
     def trim(self) -> None:
         """Wipe whatever was drawn outside the rectangle."""
-        inside = np.sort(self._pixels(np.array([self._low, self._high])), axis=0) + [[-1], [2]]
-        box = inside.astype(int).ravel().tolist()
+        left, top, right, bottom = self._corners(self._low, self._high).ravel().tolist()
+        box = left - 1, top - 1, right + 2, bottom + 2
         kept = self._image.crop(box)
         self._image.paste("white", (0, 0, *self._image.size))
         self._image.paste(kept, box)
 
     def stencil(self, mask: np.ndarray, colour: Colour) -> None:
         """Paint a boolean grid, top row first, that spans the whole rectangle."""
-        corners = np.sort(self._pixels(np.array([self._low, self._high])), axis=0).astype(int)
+        corners = self._corners(self._low, self._high)
         size = np.maximum(corners[1] - corners[0], 1).tolist()
         cover = Image.fromarray(mask.astype(np.uint8) * 255).resize(size, Image.Resampling.BOX)
         self._image.paste(colour, corners[0].tolist(), cover)

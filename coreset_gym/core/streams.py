@@ -22,7 +22,7 @@ def seed_streams(streams: np.ndarray, index: int, seed: int) -> None:
     streams[index, EPISODE] = 0
 
 
-def checked_seed(seed: int) -> int:
+def checked_seed(seed: int | np.integer) -> int:
     if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**64:
         raise ValueError(f"A seed must be an integer from 0 to 2**64 - 1, not {seed!r}.")
     return int(seed)
@@ -68,7 +68,7 @@ def below(stream: np.ndarray, count: int) -> int:
 
 
 @inlined
-def noise(key: np.uint32, index: int) -> np.uint32:
+def noise(key: np.uint32, index: int | np.uintp) -> np.uint32:
     """32 random bits for each index under one key. Loops over this vectorise."""
     bits = np.uint32(np.uint32(index) * np.uint32(0x9E3779B9) + key)
     bits = np.uint32(np.uint32(bits ^ (bits >> np.uint32(16))) * np.uint32(0x7FEB352D))

@@ -152,7 +152,7 @@ class Worlds(ABC):
         """A picture of one world, (height, width, 3) uint8."""
 
     def snapshot(self) -> Snapshot:
-        arrays = copy.deepcopy(tuple(self._arrays()))
+        arrays = tuple(map(_copied, self._arrays()))
         return Snapshot(SNAPSHOT_VERSION, self._fingerprint, arrays)
 
     def restore(self, snapshot: Snapshot) -> None:
@@ -160,7 +160,7 @@ class Worlds(ABC):
             raise ValueError(f"restore takes what snapshot returned, not {snapshot!r:.60}.")
         if snapshot[:2] != (SNAPSHOT_VERSION, self._fingerprint):
             raise ValueError("The snapshot is of another scenario, batch size or settings.")
-        for array, saved in zip(self._arrays(), copy.deepcopy(snapshot.arrays), strict=True):
+        for array, saved in zip(self._arrays(), map(_copied, snapshot.arrays), strict=True):
             array[...] = saved
         self._started = bool(self.state.streams[:, EPISODE].all())
 
@@ -207,6 +207,12 @@ class WorldView:
         if name in readings:
             return worlds.readings[name][self._index].item()
         raise AttributeError(f"A world has no {name!r}. {suggest(name, worlds.exposed + readings)}")
+
+
+def _copied(array: np.ndarray) -> np.ndarray:
+    twin = np.zeros(array.shape, array.dtype)  # so that the padding of records is equal too
+    twin[...] = copy.deepcopy(array) if array.dtype.hasobject else array
+    return twin
 
 
 def _finite(reward: Any) -> float:

@@ -11,11 +11,15 @@ from coreset_gym.coresets.state import EMPTY, Clients, Coreset
 
 @part
 class Everyone(NamedTuple):
-    error: float = 0.0
+    error: float  # always 0
 
     @staticmethod
     def new(n_worlds: int, n_seats: int, size: int, n_axes: int) -> "Everyone":
-        return Everyone()
+        return Everyone(0.0)
+
+    @kernel
+    def start(self, clients: Clients, coreset: Coreset, stream: np.ndarray) -> float:
+        return self.update(clients, coreset, stream)
 
     @kernel
     def update(self, clients: Clients, coreset: Coreset, stream: np.ndarray) -> float:
@@ -23,5 +27,3 @@ class Everyone(NamedTuple):
             place(clients, coreset, seat, seat if clients.present[seat] else EMPTY)
             coreset.weight[seat] = clients.present[seat]
         return self.error
-
-    start = update

@@ -6,7 +6,7 @@ from coreset_gym.core.canvas import GREY, INK, PALETTE, Canvas
 from coreset_gym.coverage.worlds import CoverageWorlds
 from coreset_gym.geometry.distances import cover
 
-_ROBOT, _CORESET, _LINK, _, _TETHER, *_ = PALETTE
+_ROBOT, _CORESET, _LINK, _, _TETHER = PALETTE[:5]
 _MAX_DOTS = 20_000  # beyond this, clients are thinned evenly; the coreset shows the outliers
 
 

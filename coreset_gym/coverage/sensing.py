@@ -120,7 +120,7 @@ def _sense_clients(
             out[d + axis] = clients.velocity[axis, chosen]
         out[2 * d + 1] = 1
         for i in range(count):
-            gap = column_gap(axes, clients.position, seats[i], clients.position, chosen)
+            gap = float(column_gap(axes, clients.position, seats[i], clients.position, chosen))
             if gap < gaps[i]:
                 gaps[i], owners[i] = gap, slot
             if gaps[i] > worst_gap:

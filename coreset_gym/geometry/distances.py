@@ -64,7 +64,7 @@ def largest(gaps: np.ndarray) -> np.float32:
 
 
 @inlined
-def upper_distance(gap: float) -> float:
+def upper_distance(gap: float | np.float32) -> float:
     """A distance that is certainly no shorter than the one whose float32 square is `gap`."""
     return math.sqrt(np.float64(gap)) * (1 + 2e-6)
 
@@ -96,5 +96,5 @@ def cover(
             worst = max(worst, nearest[i])
         for i in range(size if reach >= 0 else 0):
             n_present += present[np.uintp(start + i)]
-            n_missed += from_bits(nearest[i]) > np.float32(reach * reach)
+            n_missed += int(from_bits(nearest[i]) > np.float32(reach * reach))
     return math.sqrt(np.float64(from_bits(worst))), 1 - n_missed / max(n_present, 1)

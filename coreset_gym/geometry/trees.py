@@ -23,9 +23,9 @@ def spanning_tree(axes: Axes, nodes: np.ndarray, parent: np.ndarray) -> float:
     for remaining in range(count, 0, -1):
         nearest = 0
         for i in range(remaining):
-            node = np.uintp(outside[i])
             gap = row_gap(axes, nodes, outside[i], nodes, newest)
-            parent[node] = newest if gap < gaps[i] else parent[node]
+            if gap < gaps[i]:
+                parent[np.uintp(outside[i])] = newest
             gaps[i] = min(gaps[i], gap)
             nearest = i if gaps[i] < gaps[nearest] else nearest
         newest, longest = outside[nearest], max(longest, gaps[nearest])

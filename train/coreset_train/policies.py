@@ -71,7 +71,7 @@ class SetSacPolicy(_LaidOut, SACPolicy):
     """For coverage under SAC."""
 
     def make_actor(self, features_extractor: Any = None) -> Any:
-        actor = super().make_actor(features_extractor)
+        actor: Any = super().make_actor(features_extractor)
         (n_outputs,) = self.action_space.shape or ()
         actor.latent_pi = _SacMean(CoverageNetwork(), self.layout, n_outputs)
         actor.mu, actor.log_std = nn.Identity(), _SharedLogStd()

@@ -41,7 +41,13 @@ _FAMILIES: dict[str, dict[str, Any]] = {
     "allocation": {
         "gamma": 1.0,
         "reward_scale": 2,
-        "gae_lambda": 0.9,
+        "gae_lambda": 0.92,
+        "ent_coef": 0.003,
+        "n_epochs": 1,
+        "n_envs": 256,
+        "batch_size": 512,
+        "learning_rate": 2e-3,
+        "validation_episodes": 128,
         "rivals": ("nearest", "kmeans"),
     },
 }

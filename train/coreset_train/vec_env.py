@@ -21,7 +21,8 @@ def make_vec_env(
     **settings: Any,
 ) -> "NativeVecEnv":
     """`n_envs` worlds of a scenario. With `team`, each robot of each world is a row of its own."""
-    keywords = find_spec(env).kwargs | settings | {"autoreset_mode": AutoresetMode.SAME_STEP}
+    keywords = find_spec(env).kwargs | settings
+    keywords["autoreset_mode"] = AutoresetMode.SAME_STEP
     venv = NativeVecEnv((TeamBatchEnv if team else BatchEnv)(num_envs=n_envs, **keywords))
     if seed is not None:
         venv.seed(seed)

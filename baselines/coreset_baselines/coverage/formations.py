@@ -63,7 +63,7 @@ def attract(
 
 @inlined
 def robot_of(key: np.int32) -> int:
-    return np.int64(key & _ROBOT_BITS)
+    return int(key & _ROBOT_BITS)
 
 
 @inlined

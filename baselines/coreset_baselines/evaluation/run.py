@@ -155,7 +155,7 @@ def _summarise(
         metrics={name: estimate(each, independent) for name, each in values.items()},
         episodes=values,
         curve=np.divide(total, len(values["cost"])),
-        paired=first and compare(values["cost"], first, independent),
+        paired=compare(values["cost"], first, independent) if first else None,
     )
 
 

@@ -8,6 +8,7 @@ from coreset_gym.core.jit import inlined, kernel
 from coreset_gym.core.streams import between, noise, uniform
 from coreset_gym.coresets.state import Clients
 
+Real = float | np.float32
 Pair = tuple[np.float32, np.float32]
 
 
@@ -30,7 +31,7 @@ def spot_near(
 
 
 @inlined
-def put(clients: Clients, seat: int, x: float, y: float, dx: float, dy: float) -> None:
+def put(clients: Clients, seat: int | np.uintp, x: Real, y: Real, dx: Real, dy: Real) -> None:
     clients.position[0, seat], clients.position[1, seat] = x, y
     clients.velocity[0, seat], clients.velocity[1, seat] = dx, dy
 

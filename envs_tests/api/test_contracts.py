@@ -1,0 +1,145 @@
+"""Every id, through every interface, against the libraries' own checkers."""
+
+import copy
+import json
+import pickle
+
+import gymnasium as gym
+import numpy as np
+import pettingzoo
+import pytest
+from gymnasium.envs.registration import EnvSpec
+from gymnasium.utils.env_checker import check_env, data_equivalence
+from gymnasium.vector import AutoresetMode
+from pettingzoo import test as zoo
+from stable_baselines3.common import env_checker
+
+import coreset_gym
+from coreset_baselines import make_policy
+from envs_tests.scenarios import SMALL
+
+pytestmark = pytest.mark.parametrize("env_id", SMALL)
+
+
+def make(env_id, **more):
+    return gym.make(env_id, **SMALL[env_id], **more)
+
+
+def play(env, actions):
+    """Everything that some steps return, across episodes."""
+    results = []
+    for action in actions:
+        results.append(env.step(action))
+        if any(results[-1][2:4]):
+            results.append(env.reset())
+    return results
+
+
+def sample(space, count):
+    space.seed(0)
+    return [space.sample() for _ in range(count)]
+
+
+def test_gymnasiums_checker(env_id):
+    check_env(make(env_id, render_mode="rgb_array").unwrapped)
+
+
+def test_sb3s_checker(env_id):
+    env_checker.check_env(make(env_id))
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning:pettingzoo")
+def test_pettingzoos_checkers(env_id):
+    settings = SMALL[env_id]
+    zoo.parallel_api_test(coreset_gym.parallel_env(env_id, **settings), num_cycles=50)
+    zoo.api_test(coreset_gym.aec_env(env_id, **settings), num_cycles=50)
+    zoo.parallel_seed_test(lambda: pettingzoo.make("parallel", env_id, **settings), 20)
+    zoo.seed_test(lambda: pettingzoo.make("aec", env_id, **settings), 20)
+
+
+@pytest.mark.parametrize("mode", AutoresetMode)
+@pytest.mark.parametrize("limit", [None, 5])
+def test_the_native_batch_equals_sync_vector_env(env_id, mode, limit):
+    settings = SMALL[env_id] | {"max_episode_steps": limit}
+    native = gym.make_vec(env_id, 3, autoreset_mode=mode, threads=2, **settings)
+    oracle = gym.make_vec(env_id, 3, "sync", {"autoreset_mode": mode}, **settings)
+    assert native.metadata["autoreset_mode"] is mode
+    assert native.observation_space == oracle.observation_space
+    assert native.action_space == oracle.action_space
+    assert data_equivalence(native.reset(seed=7), oracle.reset(seed=7), exact=True)
+    ends = 0
+    for step, actions in enumerate(sample(native.action_space, 60)):
+        ours = native.step(actions)
+        assert data_equivalence(ours, oracle.step(actions), exact=True)
+        ended = ours[2] | ours[3]
+        ends += ended.sum()
+        rows = (ended & (mode is AutoresetMode.DISABLED)) | [False, step == 2, False]
+        if rows.any():
+            resets = [env.reset(options={"reset_mask": rows}) for env in (native, oracle)]
+            assert data_equivalence(*resets, exact=True)
+    assert ends >= 3
+
+
+def test_the_team_batch_equals_the_parallel_env(env_id):
+    batch = coreset_gym.make_team_vec(env_id, 2, **SMALL[env_id])
+    team = coreset_gym.parallel_env(env_id, **SMALL[env_id])
+    policy = make_policy("random", team)
+    views, (own, _) = batch.reset(seed=3)[0], team.reset(seed=4)
+    while team.agents:
+        np.testing.assert_array_equal(views[1], list(own.values()))
+        np.testing.assert_array_equal(batch.state()[1], team.state())
+        assert views in batch.observation_space
+        actions = policy(own)
+        views, rewards, *_ = batch.step([list(actions.values())] * 2)
+        own, shared, *_ = team.step(actions)
+        assert set(shared.values()) == {rewards[1]}
+
+
+def test_snapshots_and_copies_resume_exactly(env_id):
+    env = make(env_id)
+    env.reset(seed=1)
+    actions = sample(env.action_space, 40)
+    play(env, actions[:4])
+    snapshot = env.unwrapped.snapshot()
+    fresh = make(env_id).unwrapped
+    fresh.restore(pickle.loads(pickle.dumps(snapshot)))
+    twins = [copy.deepcopy(env), pickle.loads(pickle.dumps(env)), fresh]
+    expected = play(env, actions)
+    env.unwrapped.restore(snapshot)
+    for twin in [*twins, env]:
+        assert data_equivalence(play(twin, actions), expected, exact=True)
+
+
+def test_a_spec_survives_json(env_id):
+    env = make(env_id)
+    twin = gym.make(EnvSpec.from_json(json.dumps(json.loads(env.spec.to_json()))))
+    np.testing.assert_array_equal(twin.reset(seed=2)[0], env.reset(seed=2)[0])
+
+
+def test_a_baseline_plays_the_same_through_every_interface(env_id):
+    single, turns = make(env_id), coreset_gym.aec_env(env_id, **SMALL[env_id])
+    name = "nearest" if single.unwrapped.worlds.takes_turns else "relaxation"
+    policy, (observation, _) = make_policy(name, single), single.reset(seed=5)
+    total, over = 0, False
+    while not over:
+        observation, reward, terminated, truncated, _ = single.step(policy(observation))
+        total, over = total + reward, terminated or truncated
+
+    policy, collected = make_policy(name, turns), dict.fromkeys(turns.possible_agents, 0)
+    turns.reset(seed=5)
+    for agent in turns.agent_iter():
+        observation, reward, terminated, truncated, _ = turns.last()
+        collected[agent] += reward
+        turns.step(None if terminated or truncated else policy(observation))
+    assert list(collected.values()) == pytest.approx([total] * len(collected), rel=1e-3)
+
+
+def test_a_picture_shows_the_world_changing(env_id):
+    env = make(env_id, render_mode="rgb_array")
+    policy, (observation, _) = make_policy("random", env), env.reset(seed=0)
+    before = env.render()
+    for _ in range(7):
+        observation = env.step(policy(observation))[0]
+    assert before.dtype == np.uint8
+    assert len(np.unique(before.reshape(-1, 3), axis=0)) > 20
+    assert (before[30:] != env.render()[30:]).any()

@@ -1,0 +1,195 @@
+import csv
+import json
+import re
+from pathlib import Path
+
+import minari
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from PIL import Image
+
+from coreset_cli.main import main
+from envs_tests.scenarios import visitors
+
+SHORT = "--set n_clients=40 --set horizon=8"
+TINY = "--recipe n_envs=4 --recipe n_steps=8 --recipe validation_episodes=2 --episodes 2"
+
+
+@pytest.fixture(autouse=True)
+def in_a_fresh_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+
+
+def run(line, code=0):
+    result = CliRunner().invoke(main, line, catch_exceptions=False)
+    assert result.exit_code == code, result.output
+    return result
+
+
+def write_trace(path):
+    path.write_text("t,id,x,y\n" + "".join("{:g},{:g},{},{}\n".format(*row) for row in visitors()))
+
+
+def rows(path):
+    return list(csv.DictReader(Path(path).read_text().splitlines()))
+
+
+def test_list_names_scenarios_settings_and_policies():
+    assert {"Depots", "FloorPlan", "kcenter", "planner", "link_range,"} <= set(
+        run("list").stdout.split()
+    )
+    (tethered,) = json.loads(run("list Tethered --json").stdout)["scenarios"]
+    assert tethered["settings"]["max_speed"]["default"] == 0.4
+
+
+def test_evaluate_prints_one_json_object_in_the_order_given():
+    line = f"evaluate Depots {SHORT} --policy kcenter:compressor=uniform --policy hold"
+    found = json.loads(run(f"{line} --episodes 5 --seed 3 --json --csv out/rows.csv").stdout)
+    assert (found["env"], found["episodes"], found["seed"]) == ("CoresetGym/Depots-v0", 5, 3)
+    assert found["settings"] == {"n_clients": 40, "horizon": 8}
+    assert [each["policy"] for each in found["results"]] == ["kcenter:compressor=uniform", "hold"]
+    cost = found["results"][1]["metrics"]["cost"]
+    held = [float(row["cost"]) for row in rows("out/rows.csv") if row["policy"] == "hold"]
+    assert cost["low"] < cost["mean"] == pytest.approx(np.mean(held))
+
+
+def test_a_report_is_self_contained_and_keeps_names_as_text():
+    Path("mine.py").write_text(
+        "def loud(env):\n    print('hello')\n    raise OSError('<script>alert(1)</script>')\n"
+    )
+    line = f"evaluate Depots {SHORT} --policy mine:loud --policy kcenter --episodes 2"
+    result = run(f"{line} --json --report page.html", code=1)
+    failed, kept = json.loads(result.stdout)["results"]
+    assert "alert" in failed["error"]
+    assert kept["metrics"]["cost"]["mean"] > 0
+    assert "mine:loud failed" in result.stderr
+    page = Path("page.html").read_text(encoding="utf-8")
+    assert "&lt;script&gt;" in page
+    assert "<script" not in page
+    assert set(re.findall(r'(?:src|href)="([^;"]*)', page)) == {
+        "data:image/svg+xml",
+        "data:image/webp",
+    }
+
+
+def test_a_sweep_names_the_smallest_fleet():
+    line = "evaluate Tasks --policy nearest --episodes 16 --sweep n_robots=1,6,12 --workers 1"
+    found = json.loads(run(f"{line} --target makespan=300 --json --report page.html").stdout)
+    assert [each["settings"]["n_robots"] for each in found["results"]] == [1, 6, 12]
+    assert found["target"]["smallest"] == {"nearest": 6}
+    assert "no value tried" in run(f"{line} --target makespan=1").stdout
+
+
+def test_a_config_finds_files_beside_itself_and_export_keeps_their_coordinates():
+    Path("site").mkdir()
+    write_trace(Path("site/walk.csv"))
+    Path("site/lab.toml").write_text(
+        'trace = "walk.csv"\nn_robots = 2\nrobot_starts = [[1, 2], [3, 4]]'
+    )
+    run("export Trace --config site/lab.toml --set horizon=59 --policy kcenter --out plan.csv")
+    plan = rows("plan.csv")
+    assert len(plan) == 2 * 60
+    assert [float(plan[1][key]) for key in ("robot", "time", "x", "y")] == pytest.approx(
+        [1, 0, 3, 4]
+    )
+    line = "export Trace --config site/lab.toml --policy hold --out site/walk.csv"
+    assert "being read" in run(line, code=1).stderr
+
+
+def test_export_lists_every_task_once():
+    run("export TaskStream --set n_tasks=7 --policy nearest --out routes.csv")
+    assert sorted(int(row["task"]) for row in rows("routes.csv") if row["kind"] == "task") == [
+        *range(14)
+    ]
+
+
+def test_render_puts_policies_side_by_side():
+    run(f"render Depots {SHORT} --policy hold --policy kcenter --out film.gif")
+    with Image.open("film.gif") as film:
+        assert (film.n_frames, film.width) == (9, 960)
+    run("render Tasks --policy nearest --frames 10 --out film.webp")
+    with Image.open("film.webp") as film:
+        assert 5 <= film.n_frames <= 10
+
+
+def test_what_train_wrote_is_tested_on_other_frames():
+    write_trace(Path("walk.csv"))
+    line = f"train Trace --set trace=walk.csv --steps 32 --seeds 2 {TINY} --out run --json"
+    assert len(json.loads(run(line).stdout)["results"]) == 4
+    assert "never overwritten" in run(line, code=1).stderr
+    line = "evaluate Trace --set trace=walk.csv --policy run/seed-1 --episodes 2 --json"
+    assert json.loads(run(line).stdout)["settings"]["window"] == [0.7, 1]
+
+
+def test_the_demo_writes_a_report():
+    found = json.loads(run(f"demo {SHORT} --minutes 0.001 --out demo --json").stdout)
+    assert "your agent" in [each["policy"] for each in found["results"]]
+    assert all(row["steps_per_second"] > 0 for row in found["speed"])
+    assert "Learning curve" in Path("demo/report.html").read_text(encoding="utf-8")
+
+
+def test_bench_covers_every_interface():
+    found = json.loads(run("bench Tasks --seconds 0 --num-envs 2 --policy nearest --json").stdout)
+    interfaces = {row["interface"] for row in found["results"]}
+    assert {
+        "gym.make",
+        "make_vec",
+        "parallel_env",
+        "SB3 VecEnv",
+        "make_vec with nearest",
+    } < interfaces
+
+
+def test_the_leaderboard_is_in_order():
+    page = run("leaderboard Tasks --episodes 2 --workers 1").stdout
+    ranked = re.findall(r"^\| `(\w+)` \| ([\d.]+)", page, re.MULTILINE)
+    assert (ranked[0][0], ranked[-1][0]) == ("planner", "random")
+    assert sorted(ranked, key=lambda row: float(row[1])) == ranked
+
+
+@pytest.mark.parametrize("env", [f"Depots {SHORT} --policy random", "Tasks --policy kmeans"])
+def test_a_collected_dataset_loads_and_replays(env, tmp_path, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    found = json.loads(run(f"collect {env} --episodes 18 --seed 5 --json").stdout)
+    dataset = minari.load_dataset(found["dataset"])
+    replay = dataset.recover_environment()
+    assert dataset.total_episodes == 18
+    for episode, about in zip(
+        dataset, dataset.storage.get_episode_metadata(range(18)), strict=True
+    ):
+        observations = [replay.reset(seed=int(about["seed"]))[0]]
+        steps = [replay.step(action) for action in episode.actions]
+        np.testing.assert_array_equal(
+            episode.observations, observations + [step[0] for step in steps]
+        )
+        assert episode.rewards.tolist() == [step[1] for step in steps]
+        assert any(steps[-1][2:4])
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("evaluate Depot --policy hold", "Did you mean 'Depots'"),
+        ("evaluate nowhere:Depots --policy hold", "Cannot load 'nowhere'"),
+        ("evaluate Depots --policy kcentre", "Did you mean 'kcenter'"),
+        ("evaluate Depots --policy no/such/run", "holds no trained policy"),
+        ("evaluate Depots --policy json:nothing", "Cannot load"),
+        ("evaluate Depots --policy hold --set n_robots", "Expected key=value"),
+        ("evaluate Depots --policy hold --set n_robots=many", "'n_robots'"),
+        ("evaluate Depots --policy hold --set num_envs=3", "no setting 'num_envs'"),
+        ("evaluate Depots --policy hold --target cost=3", "needs one --sweep"),
+        ("evaluate Depots --policy exact --episodes 1", "exact failed"),
+        ("evaluate Trace --policy hold", "needs the setting 'trace'"),
+        ("evaluate Trace --policy hold --set trace=gone.csv", "gone.csv"),
+        ("train Tasks --out run --algorithm sac", "needs masks"),
+        ("train Tasks --out run --minutes 1 --steps 5", "not both"),
+        ("train Tasks --out run --device tpu", "device 'tpu'"),
+        ("train Tasks --out run --resume", "no run to resume"),
+        ("render Depots --policy hold --out film.avi", "must end in .gif"),
+    ],
+)
+def test_a_mistake_ends_in_a_message(line, cause):
+    assert cause in run(line, code=1).stderr
+    assert not any(Path().iterdir())

@@ -1,0 +1,43 @@
+import cvxpy as cp
+import numpy as np
+import pytest
+from scipy.sparse.csgraph import minimum_spanning_tree
+from scipy.spatial.distance import cdist
+
+from coreset_gym.geometry.balls import enclose
+from coreset_gym.geometry.distances import cover
+from coreset_gym.geometry.trees import spanning_tree
+
+
+@pytest.mark.parametrize("count", [1, 2, 7, 30])
+def test_the_tree_is_scipys(count):
+    nodes = np.random.default_rng(count).random((count, 2))
+    parent = np.zeros(count - 1, np.int64)
+    longest = spanning_tree((0, 1), nodes, parent)
+    expected = minimum_spanning_tree(cdist(nodes, nodes))
+    assert np.linalg.norm(nodes[:-1] - nodes[parent], axis=1).sum() == pytest.approx(expected.sum())
+    assert longest == pytest.approx(expected.max())
+
+
+@pytest.mark.parametrize("count", [1, 511, 513, 1500])
+def test_cover_skips_absent_points(count):
+    rng = np.random.default_rng(count)
+    points, centres = rng.random((2, count), np.float32), rng.random((3, 2))
+    present = rng.random(count) < 0.7
+    present[0] = True
+    nearest = cdist(points.T[present], centres).min(axis=1)
+    expected = nearest.max(), np.mean(nearest <= 0.3)
+    assert cover((0, 1), points, present, centres, 0.3) == pytest.approx(expected)
+    assert cover((0, 1), points, np.zeros(count, bool), centres, 0.3) == (0, 1)
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 40])
+def test_the_ball_is_cvxpys(count):
+    points = np.random.default_rng(count).random((3, count), np.float32)
+    centre, best = np.zeros(3), cp.Variable((3, 1))
+    gap = enclose(
+        (0, 1, 2), points, np.arange(count, dtype=np.int32), np.zeros(count), 1e-4, centre
+    )
+    radius = cp.Problem(cp.Minimize(cp.max(cp.norm(points - best, axis=0)))).solve()
+    assert np.sqrt(gap) == pytest.approx(cdist(points.T, [centre]).max())
+    assert np.sqrt(gap) == pytest.approx(radius, abs=1e-3)

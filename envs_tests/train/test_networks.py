@@ -1,0 +1,73 @@
+"""The networks treat robots and slots as sets, in a world with no preferred direction."""
+
+import gymnasium as gym
+import pytest
+import torch
+
+from coreset_baselines import make_policy
+from coreset_train.networks import NETWORKS
+
+
+def scene(name, **settings):
+    """A network with weights of an ordinary size, and observations from within an episode."""
+    env = gym.make_vec(f"CoresetGym/{name}-v0", 4, **settings)
+    policy, (observations, _) = make_policy("random", env), env.reset(seed=0)
+    for _ in range(8):
+        observations = env.step(policy(observations))[0]
+    torch.manual_seed(0)
+    network = NETWORKS[env.worlds.family]()
+    for weights in network.parameters():
+        torch.nn.init.normal_(weights, std=0.15)
+    return network.requires_grad_(False), torch.tensor(observations), env.layout
+
+
+def turned(vectors):
+    return torch.stack([-vectors[..., 1], vectors[..., 0]], -1)
+
+
+def test_velocities_follow_the_robots_and_turn_with_the_world():
+    network, observations, layout = scene("Relay")
+    velocities, values = network(observations, layout)
+    views = layout.split(observations)
+    views.robots[:] = views.robots.roll(2, 1)
+    views.slots[:] = views.slots.flip(1)
+    for name in (
+        "robot_position",
+        "robot_velocity",
+        "robot_pull",
+        "slot_position",
+        "slot_velocity",
+    ):
+        views[name][:] = turned(views[name])
+    expected = turned(velocities.view(4, 6, 2)).roll(2, 1).flatten(1)
+    assert velocities.abs().mean() > 0.02
+    torch.testing.assert_close(network(observations, layout), (expected, values), atol=1e-3, rtol=0)
+
+
+def test_scores_follow_the_slots():
+    network, observations, layout = scene("Tasks")
+    logits, values = network(observations, layout)
+    views = layout.split(observations)
+    views.slots[:] = views.slots.flip(1)
+    views.robots[:, 1:] = views.robots[:, 1:].flip(1)
+    expected = torch.cat([logits[:, :-1].flip(1), logits[:, -1:]], 1)
+    torch.testing.assert_close(network(observations, layout), (expected, values), atol=1e-3, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("Depots", {"n_clients": 1, "n_robots": 1}),
+        ("Depots", {"max_speed": 0, "group_radius": 0, "depots": [(5, 5)], "coreset_size": 1}),
+        ("Tasks", {"n_tasks": 0}),
+        ("Tasks", {"n_robots": 1, "n_slots": 1}),
+        ("Dispatch", {"failure_rate": 0.1}),
+    ],
+)
+def test_outputs_are_finite_in_extreme_worlds(name, settings):
+    network, observations, layout = scene(name, **settings)
+    outputs = network.requires_grad_()(observations, layout)
+    sum(each.sum() for each in outputs).backward()
+    assert all(
+        each.isfinite().all() for each in (*outputs, *(p.grad for p in network.parameters()))
+    )

@@ -1,0 +1,58 @@
+import gymnasium as gym
+import numpy as np
+import pytest
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
+
+import coreset_gym
+from coreset_train import make_vec_env
+from envs_tests.scenarios import SMALL
+
+
+@pytest.mark.parametrize("env_id", SMALL)
+def test_the_native_vec_env_equals_sb3s_own(env_id):
+    native = make_vec_env(env_id, 3, seed=8, **SMALL[env_id])
+    oracle = DummyVecEnv([lambda: Monitor(gym.make(env_id, **SMALL[env_id]))] * 3)
+    oracle.seed(8)
+    kept = native.reset()
+    np.testing.assert_array_equal(kept, oracle.reset())
+    copy, ends = kept.copy(), 0
+    native.action_space.seed(0)
+    for _ in range(50):
+        actions = np.array([native.action_space.sample() for _ in range(3)])
+        (*ours, our_infos), (*theirs, their_infos) = native.step(actions), oracle.step(actions)
+        for mine, expected in zip(ours, theirs, strict=True):
+            np.testing.assert_array_equal(mine, expected)
+        if native.worlds.takes_turns:
+            np.testing.assert_array_equal(
+                *(each.env_method("action_masks") for each in (native, oracle))
+            )
+        for mine, expected in zip(our_infos, their_infos, strict=True):
+            episode = mine.pop("episode", None)
+            assert (episode is None) == ("episode" not in expected)
+            if episode:
+                ends += 1
+                assert episode == pytest.approx(
+                    {key: expected["episode"][key] for key in "rl"}, abs=1e-6
+                )
+                assert {"terminal_observation", "TimeLimit.truncated", "cost"} <= mine.keys()
+            for key, value in mine.items():
+                np.testing.assert_array_equal(value, expected[key])
+    assert ends >= 3
+    np.testing.assert_array_equal(kept, copy)
+
+
+def test_a_team_has_a_row_per_robot():
+    venv = VecNormalize(make_vec_env("Tethered", 3, seed=0, team=True, horizon=2))
+    team = coreset_gym.parallel_env("Tethered", horizon=2)
+    venv.reset()
+    np.testing.assert_array_equal(
+        venv.get_original_obs()[2:4], list(team.reset(seed=1)[0].values())
+    )
+    actions = np.linspace(-1, 1, 12).reshape(6, 2)
+    for _ in range(2):
+        *_, dones, infos = venv.venv.step(actions)
+        views = team.step({"robot_0": actions[2], "robot_1": actions[3]})[0]
+    assert dones.all()
+    np.testing.assert_array_equal(infos[3]["terminal_observation"], views["robot_1"])
+    assert not venv.has_attr("nothing")
