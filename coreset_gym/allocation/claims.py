@@ -13,57 +13,68 @@ from coreset_gym.maps.places import distance
 @inlined
 def claim(world: State, index: int, task: int) -> None:
     """A free robot takes an open task, or the whole of its cluster, and sets off."""
-    clock, pool, robot = world.clock, world.pool, world.robots[index]
+    clock, pool, end = world.clock, world.pool, world.clock.n_open
     if world.rules.whole_cluster:
-        _claim_cluster(world, index, world.places[task].cluster)
-        return
-    seat = 0
-    while pool[seat] != task:
-        seat += 1
-    clock.n_open -= 1
-    pool[seat] = pool[clock.n_open]
-    depart(world, index, task)
-    world.tasks[task].then, robot.goal, robot.free_at = NOTHING, task, robot.arrives
-
-
-@inlined
-def depart(world: State, index: int, task: int) -> None:
-    clock, places, robot = world.clock, world.places, world.robots[index]
-    length = distance(world.table, places[robot.target], places[task])
-    duration = length / world.rules.speed
-    robot.status, robot.origin, robot.target = BUSY, robot.target, task
-    robot.departs, robot.arrives = clock.now, clock.now + duration
-    robot.distance += length
-    clock.waited += duration
-    clock.n_pending -= 1
-    if world.rules.return_home:
-        robot.way_home = distance(world.table, places[task], places[len(world.tasks) + index])
-
-
-@inlined
-def _claim_cluster(world: State, index: int, label: int) -> None:
-    clock, pool = world.clock, world.pool
-    end = clock.n_open
-    for seat in range(end - 1, -1, -1):
-        if world.places[pool[seat]].cluster == label:
-            clock.n_open -= 1
-            pool[seat], pool[clock.n_open] = pool[clock.n_open], pool[seat]
+        _withdraw_cluster(world, world.places[task].cluster)
+    else:
+        seat = 0
+        while pool[seat] != task:
+            seat += 1
+        clock.n_open -= 1
+        pool[seat], pool[clock.n_open] = pool[clock.n_open], task
     path = pool[clock.n_open : end + 1]
     path[-1], path[0] = path[0], world.robots[index].target
-    shorten(world.places, world.table, path, len(path) - 1)
+    if len(path) > 2:
+        shorten(world.places, world.table, path, len(path) - 1)
     depart(world, index, np.int64(path[1]))  # type: ignore[arg-type]
     _follow(world, index, path[1:])
 
 
 @inlined
+def _withdraw_cluster(world: State, label: int) -> None:
+    """Move a cluster's tasks to just past the open ones."""
+    clock, pool = world.clock, world.pool
+    for seat in range(clock.n_open - 1, -1, -1):
+        if world.places[pool[seat]].cluster == label:
+            clock.n_open -= 1
+            pool[seat], pool[clock.n_open] = pool[clock.n_open], pool[seat]
+
+
+@inlined
+def depart(world: State, index: int, task: int) -> None:
+    """A robot sets off for a task, which settles how long that task waits."""
+    clock, robot = world.clock, world.robots[index]
+    travel(world, index, task, clock.now)
+    robot.status, robot.job, robot.serving = BUSY, task, False
+    world.tasks[task].reached = robot.arrives
+    clock.waited += robot.arrives - clock.now
+    clock.n_pending -= 1
+
+
+@inlined
+def travel(world: State, index: int, place: int, departs: float) -> None:
+    places, robot = world.places, world.robots[index]
+    length = distance(world.table, places[robot.target], places[place])
+    robot.origin, robot.target = robot.target, place
+    robot.departs, robot.arrives = departs, departs + length / world.rules.speed
+    robot.distance += length
+    if world.rules.return_home:
+        robot.way_home = distance(world.table, places[place], places[len(world.tasks) + index])
+
+
+@inlined
 def _follow(world: State, index: int, path: np.ndarray) -> None:
-    """Queue up a path that begins at the robot's target."""
-    robot, length = world.robots[index], 0.0
-    for i in range(1, len(path)):
-        world.tasks[path[i - 1]].then = path[i]
-        length += distance(world.table, world.places[path[i - 1]], world.places[path[i]])
-    world.tasks[path[-1]].then = NOTHING
-    robot.goal, robot.free_at = path[-1], robot.arrives + length / world.rules.speed
+    """Queue up a path that begins with the robot's job."""
+    robot, places, speed = world.robots[index], world.places, world.rules.speed
+    robot.free_at, robot.goal = world.tasks[path[0]].reached, path[0]
+    for i in range(len(path)):
+        task, place = world.tasks[path[i]], places[path[i]]
+        if i:
+            robot.free_at += distance(world.table, places[robot.goal], place) / speed
+        robot.free_at += task.service
+        if task.exit != path[i]:
+            robot.free_at += distance(world.table, place, places[task.exit]) / speed
+        robot.goal, task.then = task.exit, path[i + 1] if i + 1 < len(path) else NOTHING
 
 
 @inlined
@@ -96,7 +107,7 @@ def _join_cluster(world: State, task: int) -> bool:
         places, world.pool[:end], table, places[task], clock.n_labels, world.rules.n_kept > 0
     )
     for index in range(n_carriers):
-        if robots[index].status == BUSY and places[robots[index].target].cluster == label:
+        if robots[index].status == BUSY and places[robots[index].job].cluster == label:
             path = world.pool[clock.n_open : _list_claimed(world, index, clock.n_open) + 1]
             path[-1] = task
             shorten(places, world.table, path, 1)
@@ -109,7 +120,7 @@ def _join_cluster(world: State, task: int) -> bool:
 def _list_claimed(world: State, index: int, end: int) -> int:
     """Write a robot's unserved tasks into the pool's spare room from `end`. Returns the new end."""
     robot = world.robots[index]
-    task = robot.target if robot.status == BUSY else NOTHING
+    task = robot.job if robot.status == BUSY else NOTHING
     while task != NOTHING:
         world.pool[end] = task
         task, end = world.tasks[task].then, end + 1

@@ -6,10 +6,12 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
+from coreset_gym.allocation.listing import Listing, list_instance
 from coreset_gym.allocation.state import Weights
 from coreset_gym.clustering.methods import KINDS
 from coreset_gym.core.settings import Scenario, suggest
 from coreset_gym.core.worlds import Worlds
+from coreset_gym.maps.grid import GridMap
 from coreset_gym.maps.places import checked_points
 
 MAX_TASKS = 100_000
@@ -22,6 +24,8 @@ Length = Annotated[float, Field(gt=0, lt=1e15)]
 
 
 class Allocation(Scenario):
+    """Robots serve tasks. A subclass may define `draw_tasks(rng, count)`: see `generated`."""
+
     family = "allocation"
     view_settings = frozenset(
         {"compressor", "n_slots", "commit", "new_tasks"}
@@ -45,7 +49,8 @@ class Allocation(Scenario):
         50, ge=0, le=MAX_TASKS, description="tasks at the start, or in the whole Poisson stream"
     )
     instance: Any = Field(
-        None, description="those tasks' positions: a VRPLIB, TSPLIB or Solomon file, or an array"
+        None,
+        description="those tasks' positions: a VRPLIB, TSPLIB, Solomon or CSV file, or an array",
     )
     arrivals: Arrivals = Field(
         "none", description="new tasks: none, one per completion, one burst, or a Poisson stream"
@@ -164,6 +169,8 @@ class Allocation(Scenario):
             raise ValueError(f"robot_starts has {len(starts)} positions for {self.n_robots} robots")
         if self.map is None and (self.robot_radius or self.map_resolution):
             raise ValueError("robot_radius and map_resolution describe a map, and none is set")
+        if self.generates and self.instance is not None:
+            raise ValueError(f"{type(self).__name__} draws its own tasks, so it takes no instance")
         if self.n_new_tasks and self.arrivals in ("none", "poisson"):
             raise ValueError("n_new_tasks needs arrivals='frequent' or 'infrequent'")
 
@@ -171,6 +178,18 @@ class Allocation(Scenario):
     def weights(self) -> Weights:
         given = self.objective if isinstance(self.objective, dict) else {self.objective: 1.0}
         return Weights(*(given.get(name, 0.0) for name in Weights._fields))
+
+    @property
+    def generates(self) -> bool:
+        return hasattr(self, "draw_tasks")
+
+    def list_tasks(self, grid: GridMap | None) -> Listing:
+        return list_instance(self.instance)
+
+    def waypoint_columns(self, worlds: Any, points: np.ndarray) -> dict[str, np.ndarray]:
+        from coreset_gym.readers.positions import own_coordinates
+
+        return own_coordinates(np.asarray(points, float), worlds.projection)
 
     def build(self, n_worlds: int) -> Worlds:
         from coreset_gym.allocation.worlds import AllocationWorlds

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coreset_gym.allocation.claims import admit, depart
+from coreset_gym.allocation.claims import admit, depart, travel
 from coreset_gym.allocation.state import (
     BUSY,
     EXTERNAL,
@@ -17,6 +17,7 @@ from coreset_gym.allocation.state import (
     State,
 )
 from coreset_gym.clustering.methods import recluster
+from coreset_gym.core.batch import Record
 from coreset_gym.core.jit import inlined
 from coreset_gym.core.streams import COMPRESSOR
 
@@ -53,6 +54,13 @@ def may_wait(world: State, index: int) -> bool:
         status = world.robots[other].status
         goes_on |= (other != index) & ((status == FREE) | (status == BUSY))
     return goes_on
+
+
+@inlined
+def way_ahead(world: State, robot: Record) -> float:
+    """What is left of a robot's present leg."""
+    left = robot.arrives - max(world.clock.now, robot.departs) if robot.status == BUSY else 0.0
+    return left * world.rules.speed
 
 
 @inlined
@@ -95,8 +103,12 @@ def _wake(robots: np.ndarray) -> None:
 @inlined
 def _arrive(world: State, index: int) -> None:
     clock, robot = world.clock, world.robots[index]
-    task = world.tasks[robot.target]
-    task.reached, task.robot, task.turn = clock.now, index, clock.n_done
+    task = world.tasks[robot.job]
+    if not robot.serving and (task.service > 0 or task.exit != robot.job):
+        robot.serving = True
+        travel(world, index, task.exit, clock.now + task.service)
+        return
+    task.finished, task.robot, task.turn = clock.now, index, clock.n_done
     clock.n_done += 1
     robot.status = FREE
     if task.then != NOTHING:
@@ -112,9 +124,9 @@ def _fail(world: State, index: int) -> None:
         return
     clock.n_failed += 1
     if robot.status == BUSY:
-        clock.given_up, left = robot.target, robot.arrives - clock.now
-        robot.distance -= left * world.rules.speed
-        clock.waited -= left
+        clock.given_up = robot.job
+        robot.distance -= way_ahead(world, robot)
+        clock.waited += clock.now - world.tasks[robot.job].reached
         clock.n_pending += 1
     robot.status, robot.free_at, robot.way_home = FAILED, clock.now, 0.0
 

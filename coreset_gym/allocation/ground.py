@@ -5,15 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from coreset_gym.allocation.config import MAX_TASKS, Allocation
+from coreset_gym.allocation.listing import NO_POINTS, Listing
 from coreset_gym.allocation.source import Box, Source
 from coreset_gym.core.batch import shared
 from coreset_gym.maps.grid import GridMap
 from coreset_gym.maps.loading import load_map
 from coreset_gym.maps.places import PLACE, as_places, as_table
-from coreset_gym.readers.instances import Instance, read_instance
 
 DEFAULT_RADIUS = 0.2  # metres: a small indoor robot
-_NO_POINTS = np.empty((0, 2))
 
 
 class Ground(NamedTuple):
@@ -21,31 +20,43 @@ class Ground(NamedTuple):
     table: np.ndarray
     map: GridMap | None
     corners: np.ndarray  # (2, 2): the lowest and highest coordinates of any place
-    n_listed: int  # tasks at the start, or in the Poisson stream
+    listing: Listing
+    drop_offs: np.ndarray  # PLACE, of the tasks that have one
+    n_listed: int  # tasks at the start, or in the timed stream
     n_tasks: int  # in the whole episode
 
 
 def survey(config: Allocation) -> Ground:
     grid = _load_map(config)
-    tasks, starts = _given_points(config, grid)
+    listing = config.list_tasks(grid)
+    if grid is not None and listing.projection is not None:
+        raise ValueError(f"The tasks are in degrees, and {grid.name} is not: give them as x and y.")
+    tasks, starts = _given_points(config, listing, grid)
     n_listed = config.n_tasks if config.instance is None else len(tasks)
     n_tasks = n_listed
     if config.arrivals in ("frequent", "infrequent"):
         n_tasks += n_listed if config.n_new_tasks is None else config.n_new_tasks
-    sites, table = _NO_POINTS, as_table(None)
+    sites, table = NO_POINTS, as_table(None)
     if grid is not None and (n_tasks > len(tasks) or not len(starts)):
         sites = _draw_sites(grid, config.n_sites)
-    places = [as_places(points) for points in (tasks, starts, sites)]
+    points = [tasks, starts, sites, listing.drop_offs[listing.delivered]]
+    places = [as_places(each) for each in points]
     if grid is not None:
-        table = _tabulate(config, grid, [tasks, starts, sites], places)
+        table = _tabulate(config, grid, points, places)
     area = next((each for each in (sites, tasks) if len(each)), starts)
     if grid is None and not len(tasks):
         area = np.array([(0, 0), config.arena])
-    given_tasks, given_starts, drawn = (shared(each, PLACE) for each in places)
-    box = Box(*_corners(area).ravel().tolist())
-    source = Source(given_tasks, given_starts, drawn, box, config.n_hot_spots, config.arrival_rate)
-    corners = _corners(np.concatenate([area, tasks, starts]))
-    return Ground(source, table, grid, corners, n_listed, n_tasks)
+    source = Source(
+        tasks=shared(places[0], PLACE),
+        starts=shared(places[1], PLACE),
+        sites=shared(places[2], PLACE),
+        box=Box(*_corners(area).ravel().tolist()),
+        n_given=n_tasks if config.generates else len(tasks),
+        n_hot_spots=config.n_hot_spots,
+        rate=config.arrival_rate * (config.arrivals == "poisson"),
+    )
+    corners = _corners(np.concatenate([area, *points]))
+    return Ground(source, table, grid, corners, listing, places[3], n_listed, n_tasks)
 
 
 def _corners(points: np.ndarray) -> np.ndarray:
@@ -60,62 +71,56 @@ def _load_map(config: Allocation) -> GridMap | None:
     return grid.thickened(usual if config.robot_radius is None else config.robot_radius)
 
 
-def _given_points(config: Allocation, grid: GridMap | None) -> tuple[np.ndarray, np.ndarray]:
+def _given_points(
+    config: Allocation, listing: Listing, grid: GridMap | None
+) -> tuple[np.ndarray, np.ndarray]:
     """The user's tasks, and a start for each robot. Either is empty if it is to be drawn."""
-    tasks, depots = _instance(config)
+    tasks, depots = listing.points, listing.depots
     if config.robot_starts == "random":
-        starts = _NO_POINTS
+        starts = NO_POINTS
     elif config.robot_starts != "depot":
         starts = np.array(config.robot_starts)
+        if listing.projection is not None:
+            starts = listing.projection.to_metres(starts)
     elif len(depots):
         tasks, starts = np.delete(tasks, depots, axis=0), tasks[depots]
+    elif grid is not None:
+        starts = _middle(grid.floor)
     else:
-        starts = np.array([config.arena]) / 2 if grid is None else _middle(grid)
+        starts = _middle(tasks) if len(tasks) else np.array([config.arena]) / 2
+    _check_count(config, len(listing.points), len(tasks))
     return tasks, np.resize(starts, (config.n_robots if len(starts) else 0, 2))
 
 
-def _instance(config: Allocation) -> Instance:
-    given = config.instance
-    if isinstance(given, str):
-        instance = read_instance(given)
-    else:
-        points = _NO_POINTS if given is None else given
-        instance = Instance(points, np.arange(min(len(points), 1)))
-    count, name = len(instance.points), given if isinstance(given, str) else "The instance"
-    if count > MAX_TASKS:
-        raise ValueError(f"{name} has {count:,} nodes, and the limit is {MAX_TASKS:,}.")
+def _check_count(config: Allocation, n_nodes: int, n_tasks: int) -> None:
+    name = config.instance if isinstance(config.instance, str) else "The instance"
+    if n_nodes > MAX_TASKS:
+        raise ValueError(f"{name} has {n_nodes:,} tasks, and the limit is {MAX_TASKS:,}.")
     usual = type(config).model_fields["n_tasks"].default
-    if given is not None and config.n_tasks not in (usual, count, count - len(instance.depots)):
-        raise ValueError(f"{name} has {count} nodes, so n_tasks={config.n_tasks} cannot hold.")
-    return instance
+    if config.instance is not None and config.n_tasks not in (usual, n_nodes, n_tasks):
+        raise ValueError(f"{name} has {n_tasks} tasks, so n_tasks={config.n_tasks} cannot hold.")
 
 
-def _mainland(grid: GridMap) -> np.ndarray:
-    return np.flatnonzero(grid.islands == grid.mainland)
-
-
-def _middle(grid: GridMap) -> np.ndarray:
-    floor = grid.centres(_mainland(grid))
-    return floor[[np.linalg.norm(floor - floor.mean(axis=0), axis=1).argmin()]]
+def _middle(points: np.ndarray) -> np.ndarray:
+    return points[[np.linalg.norm(points - points.mean(axis=0), axis=1).argmin()]]
 
 
 def _draw_sites(grid: GridMap, count: int) -> np.ndarray:
     """The same cells of the largest island every time, evenly spread."""
-    cells = _mainland(grid)
-    if len(cells) > count:
-        # One from each run of cells. Golden-ratio offsets keep them from lining up.
-        edges = np.arange(count + 1) * len(cells) // count
-        offsets = np.arange(count) * (5**0.5 - 1) / 2 % 1
-        cells = cells[edges[:-1] + (offsets * np.diff(edges)).astype(int)]
-    return grid.centres(cells)
+    if len(grid.floor) <= count:
+        return grid.floor
+    # One from each run of cells. Golden-ratio offsets keep them from lining up.
+    edges = np.arange(count + 1) * len(grid.floor) // count
+    offsets = np.arange(count) * (5**0.5 - 1) / 2 % 1
+    return grid.floor[edges[:-1] + (offsets * np.diff(edges)).astype(int)]
 
 
 def _tabulate(
     config: Allocation, grid: GridMap, points: list[np.ndarray], places: list[np.ndarray]
 ) -> np.ndarray:
-    """Give the tasks, starts and sites their rows in a table of paths, and return it."""
-    task = f"task of {config.instance}" if isinstance(config.instance, str) else "task"
-    nouns = (task, "robot's start", "site")
+    """Give the tasks, starts, sites and drop-offs their rows in a table of paths, and return it."""
+    of_file = f" of {config.instance}" if isinstance(config.instance, str) else ""
+    nouns = (f"task{of_file}", "robot's start", "site", f"drop-off{of_file}")
     cells = [grid.free_cells(each, noun) for each, noun in zip(points, nouns, strict=True)]
     draws = len(cells[2]) > 0
     island = grid.mainland if draws else grid.islands[cells[1][0]]

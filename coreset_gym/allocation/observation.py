@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from coreset_gym.allocation.events import may_wait
-from coreset_gym.allocation.state import BUSY, FAILED, FREE, NOTHING, SINGLETONS, State
+from coreset_gym.allocation.events import may_wait, way_ahead
+from coreset_gym.allocation.state import FAILED, FREE, NOTHING, SINGLETONS, State
 from coreset_gym.core.batch import Record
 from coreset_gym.core.jit import inlined
 from coreset_gym.core.layout import Field, Layout, Table
@@ -83,6 +83,8 @@ def progress(robot: Record, now: float) -> float:
     until = robot.free_at if robot.status == FAILED else now
     if until >= robot.arrives:
         return 1.0
+    if until <= robot.departs:
+        return 0.0
     return (until - robot.departs) / (robot.arrives - robot.departs)
 
 
@@ -110,9 +112,8 @@ def _write_robot(world: State, robot: Record, view: np.ndarray, at: int) -> None
     if robot.status != FAILED:
         x, y = world.places[robot.goal].x, world.places[robot.goal].y
     _write_point(world, x, y, view, at + 2)
-    ahead = (robot.arrives - now) * speed if robot.status == BUSY else 0.0
     _put(view, at + 4, min(max(robot.free_at - now, 0.0) * speed * scale, FAR))
-    _put(view, at + 5, min(max(robot.distance - ahead, 0.0) * scale, FAR))
+    _put(view, at + 5, min(max(robot.distance - way_ahead(world, robot), 0.0) * scale, FAR))
     _put(view, at + 6, min(robot.way_home * scale, FAR))
     _put(view, at + 7, robot.status == FREE)
     _put(view, at + 8, robot.status != FAILED)

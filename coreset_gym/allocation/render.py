@@ -91,17 +91,22 @@ def _draw_route(scene: _Scene, world: State, index: int, route: list[int]) -> np
     """Draw the way that a robot has come, and faintly what it has claimed. Returns where it is."""
     canvas, robot, colour = scene.canvas, world.robots[index], PALETTE[index % len(PALETTE)]
     home = len(world.tasks) + index
-    passed, ahead = scene.way([home, *route]), []
-    if robot.target != home and world.tasks[robot.target].robot != index:
+    stops, ahead = [home, *_with_exits(world, route)], []
+    under_way = robot.target != home and world.tasks[robot.job].robot != index
+    passed = scene.way(stops + [robot.job] * bool(under_way and robot.serving))
+    if under_way:
         leg = scene.way([robot.origin, robot.target])
         behind, rest = _cut(leg, progress(robot, world.clock.now))
         passed = np.concatenate([passed, behind])
-        task = robot.target if robot.status == BUSY else NOTHING
+        task = robot.job if robot.status == BUSY else NOTHING
         while task != NOTHING:
             ahead.append(task)
             task = world.tasks[task].then
         if ahead:
-            canvas.path(np.concatenate([rest, scene.way(ahead)]), (*colour, 90))
+            canvas.path(
+                np.concatenate([rest, scene.way(_with_exits(world, ahead)[int(robot.serving) :])]),
+                (*colour, 90),
+            )
     elif world.rules.return_home and world.clock.chooser == NOBODY and robot.status != FAILED:
         passed = np.concatenate([passed, scene.way([robot.target, home])])
     canvas.path(passed, colour)
@@ -109,6 +114,10 @@ def _draw_route(scene: _Scene, world: State, index: int, route: list[int]) -> np
     canvas.dots(scene.spots[route], 2, colour)
     canvas.dots(scene.spots[ahead], 3, _WHITE, colour)
     return passed[-1]
+
+
+def _with_exits(world: State, tasks: list[int]) -> list[int]:
+    return [place for task in tasks for place in (task, world.tasks[task].exit)]
 
 
 def _cut(corners: np.ndarray, share: float) -> tuple[np.ndarray, np.ndarray]:

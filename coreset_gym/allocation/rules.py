@@ -12,7 +12,6 @@ from coreset_gym.allocation.state import (
     NOBODY,
     NOTHING,
     SINGLETONS,
-    TIMED,
     WAITING,
     State,
 )
@@ -60,12 +59,13 @@ def _begin(world: State) -> None:
     n_tasks = len(world.tasks)
     begin_episode(streams)
     draw_tasks(world.source, world.places[:n_tasks], world.rules.n_first, streams[TASKS])
-    draw_starts(world.source, world.places[n_tasks:], streams[STARTS])
+    draw_starts(world.source, world.places[n_tasks : n_tasks + len(world.robots)], streams[STARTS])
     release = 0.0
     for task in range(n_tasks):
-        if world.rules.arrivals == TIMED:
+        world.tasks[task].robot = NOBODY
+        if world.source.rate:
             release += draw_delay(world.source.rate, streams[TASKS])
-        world.tasks[task].release, world.tasks[task].robot = release, NOBODY
+            world.tasks[task].release = release
     for index in range(len(world.robots)):
         robot = world.robots[index]
         robot.departs = robot.arrives = robot.free_at = robot.distance = robot.way_home = 0.0

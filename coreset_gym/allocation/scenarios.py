@@ -35,7 +35,7 @@ class Dispatch(Allocation):
     n_robots: int = default(Allocation, "n_robots", 20)
     n_tasks: int = default(Allocation, "n_tasks", 2_000)
     arrivals: Arrivals = default(Allocation, "arrivals", "poisson")
-    arrival_rate: float = default(Allocation, "arrival_rate", 0.5)
+    arrival_rate: float = default(Allocation, "arrival_rate", 2.5)
     n_hot_spots: int = default(Allocation, "n_hot_spots", 6)
     objective: Any = default(Allocation, "objective", "waiting")
     n_slots: SlotCount = default(Allocation, "n_slots", 32)

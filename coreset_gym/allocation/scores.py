@@ -38,6 +38,8 @@ def _sum_up(world: State) -> None:
     readings.max_distance = longest
     readings.balance_index = min(mean / longest, 1.0) if longest > 0 else 1.0  # thesis, Eq. 4.1
     busy = mean / world.rules.speed
+    for task in range(len(world.tasks)):
+        busy += world.tasks[task].service / len(robots)
     readings.utilisation = min(busy / readings.makespan, 1.0) if readings.makespan > 0 else 0.0
     readings.p95_wait = _p95_wait(world.tasks) if len(world.tasks) else 0.0
 

@@ -25,8 +25,9 @@ class Source(NamedTuple):
     starts: np.ndarray  # shared PLACE: one per robot, or none
     sites: np.ndarray  # shared PLACE: on a map, the sites to draw from
     box: Box  # on the open plane, where to draw
+    n_given: int  # tasks that are not drawn: those above, or all that a user's generator placed
     n_hot_spots: int
-    rate: float  # of timed releases
+    rate: float  # of Poisson releases; 0 where the release times are given
 
 
 @inlined
@@ -45,14 +46,14 @@ def draw_tasks(source: Source, places: np.ndarray, n_first: int, stream: np.ndar
     """Place the tasks. Later ones fall within the box around the `n_first`, or on any site."""
     for i in range(len(source.tasks)):
         _copy(source.tasks[i], places[i])
-    drawn = places[len(source.tasks) :]
+    drawn = places[source.n_given :]
     if source.n_hot_spots:
         _gather(source, drawn, stream)
     elif len(source.sites):
         _deal(source.sites, drawn, stream)
     else:
         box = source.box
-        for i in range(len(source.tasks), len(places)):
+        for i in range(source.n_given, len(places)):
             if i == n_first and i > 1:
                 box = _bounds(places[:i])
             _scatter(box, places[i], stream)

@@ -1,7 +1,7 @@
 """The state of a batch of worlds. Lengths and times are in the user's units.
 
-`places` lists the episode's tasks in order of release, and then the robots' starts. Tasks past
-`clock.n_released` and each robot's `fails_at` are the future, which no policy may read.
+`places` lists the episode's tasks in order of release, the robots' starts, and any drop-off points.
+Tasks past `clock.n_released` and each robot's `fails_at` are the future, which no policy may read.
 """
 
 from typing import NamedTuple
@@ -49,22 +49,27 @@ _CLOCK = {
 }
 _TASK = {
     "release": "f8",
-    "reached": "f8",
+    "reached": "f8",  # known from the moment that a robot sets off for it
+    "finished": "f8",
+    "service": "f8",  # the time spent there
+    "exit": "i8",  # the place where it leaves its robot: itself, or its drop-off point
     "robot": "i8",  # who served it
     "turn": "i8",  # how many tasks were done before it
     "then": "i8",  # the next task that its robot has claimed
 }
 _ROBOT = {
-    "departs": "f8",  # when it left `origin`
+    "departs": "f8",  # when it left `origin`, or will once it has served there
     "arrives": "f8",  # when it reaches, or reached, `target`
-    "free_at": "f8",  # when it reaches, or reached, `goal`
+    "free_at": "f8",  # when it is, or was, done at `goal`
     "fails_at": "f8",
     "distance": "f8",  # up to `target`
     "way_home": "f8",  # from `target`; 0 on open routes
     "origin": "i8",  # the place that it left last
     "target": "i8",  # the place where it is, or is going
-    "goal": "i8",  # the last place that it has claimed
+    "goal": "i8",  # where its last claimed task leaves it
+    "job": "i8",  # the task in hand, while it is busy
     "status": "i8",
+    "serving": "?",  # it has reached its job, and serves or delivers it
 }
 _GROUP = {  # the open tasks of one cluster, seen from one place
     "dx": "f8",  # the sums of their offsets
@@ -109,7 +114,7 @@ class State(NamedTuple):
     streams: np.ndarray
     readings: Record
     clock: Record
-    places: np.ndarray  # (tasks + robots,) PLACE
+    places: np.ndarray  # (tasks + robots + drop-offs,) PLACE
     tasks: np.ndarray  # (tasks,) records
     robots: np.ndarray  # (robots,) records
     pool: np.ndarray  # (tasks + 1,) int32: the open tasks, then room to work in
@@ -123,19 +128,23 @@ class State(NamedTuple):
     frame: Frame
 
 
-def new_arrays(n_worlds: int, n_tasks: int, n_robots: int, n_slots: int) -> dict[str, np.ndarray]:
+def new_arrays(
+    n_worlds: int, n_tasks: int, n_robots: int, n_slots: int, n_drop_offs: int
+) -> dict[str, np.ndarray]:
     """The fields of `State` that have a row per world."""
 
     def table(n_rows: int, fields: dict[str, str]) -> np.ndarray:
         return records(n_worlds * n_rows, **fields).reshape(n_worlds, n_rows)
 
+    tasks = table(n_tasks, _TASK)
+    tasks["exit"] = np.arange(n_tasks)
     counts = {"tasks_done": np.int64, "illegal_actions": np.int64}
     return {
         "streams": new_streams(n_worlds),
         "readings": new_readings(n_worlds, **(dict.fromkeys(METRICS, np.float64) | counts)),
         "clock": records(n_worlds, **_CLOCK),
-        "places": np.zeros((n_worlds, n_tasks + n_robots), PLACE),
-        "tasks": table(n_tasks, _TASK),
+        "places": np.zeros((n_worlds, n_tasks + n_robots + n_drop_offs), PLACE),
+        "tasks": tasks,
         "robots": table(n_robots, _ROBOT),
         "pool": np.zeros((n_worlds, n_tasks + 1), np.int32),
         "groups": table(n_tasks, _GROUP),

@@ -8,6 +8,7 @@ from gymnasium.spaces import Discrete
 from coreset_gym.allocation import rules
 from coreset_gym.allocation.config import Allocation
 from coreset_gym.allocation.external import cluster_externally
+from coreset_gym.allocation.generated import place_own_tasks
 from coreset_gym.allocation.ground import Ground, survey
 from coreset_gym.allocation.observation import new_layout
 from coreset_gym.allocation.state import (
@@ -16,6 +17,7 @@ from coreset_gym.allocation.state import (
     METRICS,
     NOBODY,
     SINGLETONS,
+    TIMED,
     Frame,
     Rules,
     State,
@@ -27,7 +29,7 @@ from coreset_gym.clustering.metrics import MAX_POINTS
 from coreset_gym.clustering.metrics import METRICS as DISTANCES
 from coreset_gym.core.batch import row
 from coreset_gym.core.jit import bind
-from coreset_gym.core.worlds import KEEP, Worlds
+from coreset_gym.core.worlds import KEEP, RESET, Worlds
 from coreset_gym.maps.grid import GridMap
 from coreset_gym.maps.places import positions
 
@@ -38,7 +40,17 @@ class AllocationWorlds(Worlds):
     family = "allocation"
     play = staticmethod(rules.play)
     takes_turns = True
-    exposed = ("tasks", "routes", "starts", "release_times", "visit_times", "map", "reward_scale")
+    exposed = (
+        "tasks",
+        "drop_offs",
+        "starts",
+        "routes",
+        "release_times",
+        "visit_times",
+        "finish_times",
+        "map",
+        "reward_scale",
+    )
     step_info = ("illegal_actions",)
     final_info = METRICS
     metrics = {name: name for name in (*METRICS, "illegal_actions")}  # noqa: RUF012
@@ -49,7 +61,7 @@ class AllocationWorlds(Worlds):
     def __init__(self, config: Allocation, n_worlds: int) -> None:
         ground = survey(config)
         self.grid, self.corners = ground.map, ground.corners
-        self.n_robots = config.n_robots
+        self.projection, self.n_robots = ground.listing.projection, config.n_robots
         self.n_slots = max(ground.n_tasks, 1) if config.n_slots == "all" else config.n_slots
         if n_worlds * (ground.n_tasks + self.n_robots + self.n_slots) > MAX_ROWS:
             raise ValueError(
@@ -62,16 +74,24 @@ class AllocationWorlds(Worlds):
         unit = float(np.ptp(ground.corners, axis=0).max()) / 2 or 1.0
         x, y = ground.corners.mean(axis=0).tolist()
         state = State(
-            **new_arrays(n_worlds, ground.n_tasks, self.n_robots, self.n_slots),
+            **new_arrays(
+                n_worlds, ground.n_tasks, self.n_robots, self.n_slots, len(ground.drop_offs)
+            ),
             table=ground.table,
             source=ground.source,
             method=_method(config, ground),
             rules=_rules(config, ground),
             frame=Frame(x, y, unit),
         )
+        if ground.listing.release is not None:
+            _copy_log(ground, state)
+        self._generates = config.generates
         super().__init__(config, state)
 
     def advance(self, orders: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        if self._generates:
+            for index in np.flatnonzero(orders == RESET).tolist():
+                place_own_tasks(row(self.state, index), self.config)
         observations = super().advance(orders, actions)
         while self.state.method.kind == EXTERNAL and len(paused := self._paused()):
             for index in paused:
@@ -129,7 +149,13 @@ class AllocationWorlds(Worlds):
         return positions(self.state.places[index, : self.state.clock["n_released"][index]])
 
     def starts(self, index: int) -> np.ndarray:
-        return positions(self.state.places[index, -self.n_robots :])
+        return positions(self.state.places[index, self.state.tasks.shape[1] :][: self.n_robots])
+
+    def drop_offs(self, index: int) -> np.ndarray:
+        """Where each released task is delivered; NaN for one that is not."""
+        exits = self._released(index)["exit"]
+        delivered = exits != np.arange(len(exits))
+        return np.where(delivered[:, None], positions(self.state.places[index, exits]), np.nan)
 
     def routes(self, index: int) -> list[list[int]]:
         """Each robot's tasks, in the order served."""
@@ -141,9 +167,16 @@ class AllocationWorlds(Worlds):
         return self._released(index)["release"].copy()
 
     def visit_times(self, index: int) -> np.ndarray:
-        """When a robot reached each task; NaN for one that still waits."""
+        """When a robot reached each task; NaN for one that is not done."""
+        return self._once_done(index, "reached")
+
+    def finish_times(self, index: int) -> np.ndarray:
+        """As `visit_times`, after the service and the delivery."""
+        return self._once_done(index, "finished")
+
+    def _once_done(self, index: int, field: str) -> np.ndarray:
         tasks = self._released(index)
-        return np.where(tasks["robot"] == NOBODY, np.nan, tasks["reached"])
+        return np.where(tasks["robot"] == NOBODY, np.nan, tasks[field])
 
     def _released(self, index: int) -> np.ndarray:
         return self.state.tasks[index, : self.state.clock["n_released"][index]]
@@ -160,6 +193,21 @@ class AllocationWorlds(Worlds):
 _BOUND: dict[Callable[..., None], Callable[..., None]] = {}
 
 
+def _copy_log(ground: Ground, state: State) -> None:
+    """Episodes leave these as they are, so they are written once."""
+    listing, first = ground.listing, state.places.shape[1] - len(ground.drop_offs)
+    state.tasks["release"], state.tasks["service"] = listing.release, listing.service
+    state.tasks["exit"][:, listing.delivered] = first + np.arange(len(ground.drop_offs))
+    state.places[:, first:] = ground.drop_offs
+
+
+def _arrivals(config: Allocation, ground: Ground) -> int:
+    times_are_given = config.generates or ground.listing.release is not None
+    return (
+        TIMED if times_are_given and config.arrivals == "none" else ARRIVALS.index(config.arrivals)
+    )
+
+
 def _method(config: Allocation, ground: Ground) -> Method:
     if not isinstance(config.compressor, str):
         kind = EXTERNAL
@@ -168,7 +216,7 @@ def _method(config: Allocation, ground: Ground) -> Method:
     at_once = ground.n_tasks if config.new_tasks == "recluster" else ground.n_listed
     straight = config.metric == "euclidean" or (config.metric == "path" and ground.map is None)
     all_pairs = config.compressor == "agglomerative" or (kind >= 0 and not straight)
-    trickle = config.arrivals == "poisson" and config.new_tasks == "greedy"
+    trickle = _arrivals(config, ground) == TIMED and config.new_tasks == "greedy"
     if all_pairs and not trickle and at_once > MAX_POINTS:
         raise ValueError(
             f"compressor={config.compressor!r} holds every pair of at most {MAX_POINTS:,} tasks, "
@@ -190,8 +238,8 @@ def _rules(config: Allocation, ground: Ground) -> Rules:
         whole_cluster=config.commit == "cluster",
         greedy=config.new_tasks == "greedy",
         n_kept=min(config.n_clusters or 0, ground.n_tasks) if takes_count else 0,
-        arrivals=ARRIVALS.index(config.arrivals),
-        n_first=0 if config.arrivals == "poisson" else ground.n_listed,
+        arrivals=_arrivals(config, ground),
+        n_first=0 if _arrivals(config, ground) == TIMED else ground.n_listed,
         burst_on_clusters=config.burst_trigger == "clusters",
         failure_rate=config.failure_rate,
         weights=weights,

@@ -18,7 +18,7 @@ from coreset_gym.clustering.methods import (
     nearest_cluster,
     recluster,
 )
-from coreset_gym.clustering.metrics import MAX_POINTS, METRICS, PATH
+from coreset_gym.clustering.metrics import METRICS, PATH
 from coreset_gym.core.settings import suggest
 from coreset_gym.maps.places import as_places, as_table, checked_points
 
@@ -82,8 +82,6 @@ def _label(points: ArrayLike, method: Method, distances: ArrayLike | None, seed:
     n = len(checked_points(points))
     if n == 0:
         return np.empty(0, np.int64)
-    if method.kind == AGGLOMERATIVE and n > MAX_POINTS:
-        raise ValueError(f"agglomerative takes at most {MAX_POINTS:,} points, not {n:,}.")
     if distances is not None:
         method = method._replace(metric=PATH)
     places, stream = as_places(points), np.array([seed], np.uint64)

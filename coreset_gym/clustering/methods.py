@@ -6,12 +6,13 @@ import numpy as np
 
 from coreset_gym.clustering.linkage import link
 from coreset_gym.clustering.means import split
-from coreset_gym.clustering.metrics import EUCLIDEAN, PATH, Cloud, measure_pairs
+from coreset_gym.clustering.metrics import EUCLIDEAN, MAX_POINTS, PATH, Cloud, measure_pairs
 from coreset_gym.core.batch import Record
 from coreset_gym.core.jit import allocating_kernel
 
 KINDS = ("agglomerative", "kmeans", "kmeans_threshold")
 AGGLOMERATIVE, KMEANS, KMEANS_THRESHOLD = range(3)
+_TOO_MANY = f"This clustering holds every pair's distance, for at most {MAX_POINTS:,} points."
 
 
 class Method(NamedTuple):
@@ -34,6 +35,8 @@ def recluster(
         place = places[members[i]]
         cloud.x[i], cloud.y[i], cloud.site[i] = place.x, place.y, place.site
     all_pairs = method.kind == AGGLOMERATIVE or metric != EUCLIDEAN
+    if all_pairs and n > MAX_POINTS:
+        raise ValueError(_TOO_MANY)
     gaps, labels = np.empty((n if all_pairs else 1, n), np.float32), np.empty(n, np.int32)
     threshold = np.inf
     if all_pairs or method.kind == KMEANS_THRESHOLD:

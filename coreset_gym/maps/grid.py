@@ -88,10 +88,8 @@ class GridMap:
     def free_cells(self, points: ArrayLike, noun: str = "point") -> np.ndarray:
         """The cell of each point. One that is not on the floor is an error."""
         checked = checked_points(points)
-        on_grid = np.floor(self.to_grid(checked) + 1e-9)
-        inside = ((on_grid >= 0) & (on_grid < self.free.shape[::-1])).all(axis=1)
+        cells, inside = self._cells(checked)
         self.require(inside, checked, noun, "outside the map")
-        cells = on_grid.astype(np.int64) @ (1, self.free.shape[1])
         walls = ~self.free if self.walls is None else self.walls
         self.require(~walls.flat[cells], checked, noun, "inside a wall or in unmapped space")
         near = f"nearer to a wall than robot_radius={self.robot_radius:g}"
@@ -116,6 +114,29 @@ class GridMap:
     def mainland(self) -> int:
         """The number of the largest island."""
         return int(np.bincount(self.islands)[1:].argmax()) + 1
+
+    @functools.cached_property
+    def floor(self) -> np.ndarray:
+        """The centres of that island's cells."""
+        return self.centres(np.flatnonzero(self.islands == self.mainland))
+
+    def snapped(self, points: np.ndarray, reach: float) -> np.ndarray:
+        """The points, with each blocked one moved to the nearest of `floor` if within reach."""
+        from scipy.spatial import KDTree
+
+        cells, inside = self._cells(points)
+        blocked = np.flatnonzero(~(inside & self.free.flat[cells]))
+        moved = points.copy()
+        if len(blocked):
+            gaps, nearest = KDTree(self.floor).query(points[blocked])
+            moved[blocked[gaps <= reach]] = self.floor[nearest[gaps <= reach]]
+        return moved
+
+    def _cells(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each point's cell, and whether it has one."""
+        on_grid = np.floor(self.to_grid(points) + 1e-9)
+        inside = ((on_grid >= 0) & (on_grid < self.free.shape[::-1])).all(axis=1)
+        return (on_grid * inside[:, None]).astype(np.int64) @ (1, self.free.shape[1]), inside
 
     def _search(self, start: int, goal: int) -> tuple[float, np.ndarray]:
         came_from = np.empty(self.free.size, np.int32)

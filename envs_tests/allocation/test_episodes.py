@@ -84,7 +84,7 @@ def test_a_seed_gives_the_same_tasks_whatever_the_policy_and_compressor(name):
         ("TaskStream", 973.0678),
         ("TaskBursts", 989.1771),
         ("FloorPlan", 1430.5656),
-        ("Dispatch", 224.1172),
+        ("Dispatch", 1640.5897),
     ],
 )
 def test_a_recorded_episode(name, cost):

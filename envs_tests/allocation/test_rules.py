@@ -116,7 +116,7 @@ def test_the_burst_comes_when_open_tasks_or_clusters_are_as_few_as_robots():
 def test_poisson_arrivals_come_at_their_rate_and_gather():
     env, info = play("nearest", "Dispatch")
     gaps = np.diff(env.release_times)
-    assert (gaps.mean(), gaps.std()) == pytest.approx((2, 2), rel=0.1)
+    assert (gaps.mean(), gaps.std()) == pytest.approx((0.4, 0.4), rel=0.1)
     assert np.histogram2d(*env.tasks.T, 10)[0].max() > 4 * 20
     assert 0.8 < info["utilisation"] < 1
 

@@ -130,13 +130,13 @@ def _value_path(
 def _best_insertion(
     problem: Problem, robot: int, path: np.ndarray, task: int, decay: float, worth: np.ndarray
 ) -> tuple[float, int]:
-    most, best, way_in = 0.0, 0, leg(problem, start_of(problem, robot), task)
+    most, best = 0.0, 0
     for i in range(len(path) + 1):
-        reached = worth[0, i] + way_in
+        reached = worth[0, i] + leg(problem, path[i - 1] if i else start_of(problem, robot), task)
         gain = _worth(reached, decay)
         if i < len(path):
-            way_in = leg(problem, task, path[i])
-            gain -= worth[1, i] * (1 - _worth(reached + way_in - worth[0, i + 1], decay))
+            delay = reached + leg(problem, task, path[i]) - worth[0, i + 1]
+            gain -= worth[1, i] * (1 - _worth(delay, decay))
         if gain > most:
             most, best = gain, i
     return most, best

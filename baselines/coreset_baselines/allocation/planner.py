@@ -25,6 +25,7 @@ from coreset_gym.core.streams import below, uniform
 _MOST_RUINED = 20
 _HOTTEST, _COOLING = 3.0, 0.015  # the first temperature in mean legs, and the share left at the end
 _WORK = 30_000_000  # iterations times tasks, at most, in a default budget
+_PER_EPISODE = 150_000  # iterations, at most, in a default budget
 
 
 class Planner(Planned):
@@ -35,14 +36,15 @@ class Planner(Planned):
             None,
             ge=0,
             description="for a plan in which all tasks are new; a later plan gets the share of "
-            "its tasks that are. For n tasks the default is min(20 n^2, 1000 n, 3e7 / n)",
+            "its tasks that are. By default it follows from the number of tasks",
         )
 
     def solve(self, problem: Problem, plan: Plan, stream: np.ndarray) -> int:
         n, new = problem.n_tasks, np.flatnonzero(plan.robot == NOBODY)
         budget = self.options.iterations
         if budget is None:
-            budget = min(20 * n * n, 1_000 * n, _WORK // n)
+            share = _PER_EPISODE * n // self.worlds.state.tasks.shape[1]
+            budget = min(20 * n * n, 1_000 * n, _WORK // n, share)
         best, current, trial = (routes_from(problem, plan) for _ in range(3))
         _anneal(problem, best, current, trial, new, budget * len(new) // n, stream)
         write_plan(best, plan)
@@ -70,7 +72,7 @@ def _anneal(
     cost, makespan, length = appraise(problem, trial)
     energy, least, shortest = cost + slack * length, cost, length
     per_leg = weights.makespan / n_robots + weights.distance + weights.waiting
-    temperature = _HOTTEST * per_leg * length / problem.n_tasks
+    temperature = _HOTTEST * per_leg * max(length - problem.work.sum(), 0.0) / problem.n_tasks
     cooling = _COOLING ** (1 / max(iterations, 1))
     for _ in range(iterations):
         tasks = ruined[: _ruin(problem, current, dropped, ruined, stream)]

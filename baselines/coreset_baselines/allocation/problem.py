@@ -9,12 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from coreset_gym.allocation.state import State, Weights
-from coreset_gym.core.jit import inlined
+from coreset_gym.core.jit import inlined, kernel
 from coreset_gym.maps.places import distance
 
 
 class Problem(NamedTuple):
     places: np.ndarray  # (nodes,) PLACE
+    exits: np.ndarray  # (nodes,) PLACE: where each leaves its robot
+    work: np.ndarray  # (nodes,) the service there, and the way to the exit
+    plain: bool  # there is no work, so a leg is the same both ways
     table: np.ndarray
     ready: np.ndarray  # (robots,) until each is free
     n_tasks: int
@@ -30,11 +33,35 @@ class Plan(NamedTuple):
 def pose(world: State, tasks: np.ndarray, robots: np.ndarray) -> Problem:
     """The problem of sharing these open tasks among these robots."""
     rules, own = world.rules, world.robots[robots]
-    places = world.places[np.concatenate([tasks, own["goal"], len(world.tasks) + robots])]
+    ends = np.concatenate([own["goal"], len(world.tasks) + robots])
+    places, exits = (
+        world.places[np.concatenate([each, ends])] for each in (tasks, world.tasks["exit"][tasks])
+    )
+    work = np.zeros(len(places))
+    work[: len(tasks)] = world.tasks["service"][tasks] * rules.speed
+    _add_deliveries(world.table, places, exits, work)
     ready = np.maximum(own["free_at"] - world.clock.now, 0) * rules.speed
     makespan, length, waiting = rules.weights
     weights = Weights(makespan / rules.speed, length, waiting / rules.speed / len(world.tasks))
-    return Problem(places, world.table, ready, len(tasks), rules.return_home, weights)
+    return Problem(
+        places,
+        exits,
+        work,
+        not work.any(),
+        world.table,
+        ready,
+        len(tasks),
+        rules.return_home,
+        weights,
+    )
+
+
+@kernel
+def _add_deliveries(
+    table: np.ndarray, places: np.ndarray, exits: np.ndarray, work: np.ndarray
+) -> None:
+    for node in range(len(work)):
+        work[node] += distance(table, places[node], exits[node])
 
 
 @inlined
@@ -49,10 +76,11 @@ def home_of(problem: Problem, robot: int) -> int:
 
 @inlined
 def leg(problem: Problem, a: int, b: int) -> float:
-    """The way from one node to the next. On open routes, the way home is free."""
+    """From reaching one node to reaching the next. On open routes, the way home is free."""
+    work = problem.work[np.uint32(a)]
     if b >= home_of(problem, 0) and not problem.closed:
-        return 0.0
-    return distance(problem.table, problem.places[np.uint32(a)], problem.places[np.uint32(b)])
+        return work
+    return work + distance(problem.table, problem.exits[np.uint32(a)], problem.places[np.uint32(b)])
 
 
 @inlined

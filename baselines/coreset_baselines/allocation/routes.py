@@ -77,7 +77,8 @@ def insert(problem: Problem, routes: Routes, task: int, cap: float, stream: np.n
             cost += weights.waiting * (time + way_in + n_later * detour)
             if cost < least and (least == np.inf or uniform(stream) > _BLINK):
                 owner, place, least = robot, np.int64(i), cost  # type: ignore[assignment]
-            way_in, time = way_out, time + legs[i]
+            way_in = way_out if problem.plain else leg(problem, nodes[i + np.uint64(1)], task)
+            time += legs[i]
     _splice(problem, routes, owner, place, task)
 
 

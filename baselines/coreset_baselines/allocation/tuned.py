@@ -7,7 +7,7 @@ from coreset_baselines.allocation.planned import Planned
 from coreset_baselines.allocation.problem import Plan, Problem, home_of, leg, start_of, weigh
 from coreset_gym.clustering.linkage import AVERAGE
 from coreset_gym.clustering.methods import AGGLOMERATIVE, Method, recluster
-from coreset_gym.clustering.metrics import EUCLIDEAN, MAX_POINTS
+from coreset_gym.clustering.metrics import EUCLIDEAN
 from coreset_gym.core.jit import allocating_kernel, kernel
 from coreset_gym.core.settings import Settings
 from coreset_gym.geometry.tours import shorten
@@ -23,8 +23,6 @@ class Tuned(Planned):
 
     def solve(self, problem: Problem, plan: Plan, stream: np.ndarray) -> int:
         n = problem.n_tasks
-        if n > MAX_POINTS:
-            raise ValueError(f"tuned takes at most {MAX_POINTS:,} open tasks, not {n:,}.")
         factors = 2 ** np.linspace(-4, 1, 5 * self.options.per_octave + 1)
         trial = Plan(plan.robot.copy(), plan.rank.copy())
         _search(problem, factors, np.arange(n, dtype=np.int32), trial, plan, stream)
@@ -57,7 +55,7 @@ def _rehearse(problem: Problem, n_clusters: int, plan: Plan) -> float:
     """Play self-assignment out on the clusters that the places are labelled with."""
     places, n_robots = problem.places, len(problem.ready)
     sums, path = np.zeros((n_clusters, 3)), np.empty(problem.n_tasks + 1, np.int32)
-    free_at, at = problem.ready.copy(), np.empty(n_robots, np.int32)
+    reached, at = problem.ready.copy(), np.empty(n_robots, np.int32)
     for task in range(problem.n_tasks):
         own = sums[places[task].cluster]
         own[0], own[1], own[2] = own[0] + places[task].x, own[1] + places[task].y, own[2] + 1
@@ -65,7 +63,7 @@ def _rehearse(problem: Problem, n_clusters: int, plan: Plan) -> float:
         at[robot] = start_of(problem, robot)
     length, arrivals, served = 0.0, 0.0, 0
     for _ in range(n_clusters):
-        robot, label = _next_claim(places, sums, free_at, at)
+        robot, label = _next_claim(problem, sums, reached, at)
         sums[label, 2], path[0], size = 0, at[robot], 1
         for task in range(problem.n_tasks):
             if places[task].cluster == label:
@@ -73,27 +71,27 @@ def _rehearse(problem: Problem, n_clusters: int, plan: Plan) -> float:
         shorten(places, problem.table, path[:size], size - 1)
         for task in path[1:size]:
             way = leg(problem, at[robot], task)
-            at[robot], free_at[robot], length = task, free_at[robot] + way, length + way
+            at[robot], reached[robot], length = task, reached[robot] + way, length + way
             plan.robot[task], plan.rank[task] = robot, served
-            arrivals, served = arrivals + free_at[robot], served + 1
+            arrivals, served = arrivals + reached[robot], served + 1
     makespan = 0.0
     for robot in range(n_robots):
         way = leg(problem, at[robot], home_of(problem, robot))
-        makespan, length = max(makespan, free_at[robot] + way), length + way
+        makespan, length = max(makespan, reached[robot] + way), length + way
     return weigh(problem.weights, makespan, length, arrivals)
 
 
 @kernel
 def _next_claim(
-    places: np.ndarray, sums: np.ndarray, free_at: np.ndarray, at: np.ndarray
+    problem: Problem, sums: np.ndarray, reached: np.ndarray, at: np.ndarray
 ) -> tuple[int, int]:
     """The cheapest pair of an unclaimed cluster and a robot, among those that are free first."""
     best, soonest, least = (0, 0), np.inf, np.inf
     for robot in range(len(at)):
-        if free_at[robot] < soonest:
-            soonest, least = free_at[robot], np.inf
-        here = places[at[robot]]
-        for label in range(len(sums) if free_at[robot] == soonest else 0):
+        here, free = problem.exits[at[robot]], reached[robot] + problem.work[at[robot]]
+        if free < soonest:
+            soonest, least = free, np.inf
+        for label in range(len(sums) if free == soonest else 0):
             x, y, count = sums[label, 0], sums[label, 1], sums[label, 2]
             square = (x / count - here.x) ** 2 + (y / count - here.y) ** 2 if count else np.inf
             if square < least:

@@ -87,7 +87,13 @@ def _on_methods(runs: pd.DataFrame) -> list[Claim]:
         ("k-means has a shorter longest route than agglomerative", longest, longest.high < 1),
         ("k-means has a higher balance index than agglomerative", balance, balance.low > 1),
     )
-    return [Claim("Chapter 5", text, f"ratio {each}", holds) for text, each, holds in findings]
+    claims = [Claim("Chapter 5", text, f"ratio {each}", holds) for text, each, holds in findings]
+    by_team = [
+        f"{ratio(runs[runs['n_robots'] == size], _AGGLOMERATIVE, _KMEANS).value:.2f} with {size}"
+        for size in runs["n_robots"].agg(["min", "max"])
+    ]
+    claims[0] = claims[0]._replace(measured=f"ratio {total}; {' and '.join(by_team)} robots")
+    return claims
 
 
 def _on_threshold(runs: pd.DataFrame) -> list[Claim]:
