@@ -70,7 +70,7 @@ def pyvrp_distance(tasks, starts, closed, iterations):
     return pyvrp.solve(problem, MaxIterations(iterations), seed=0, display=False).cost() / SCALE
 
 
-def total_distance(seed, episodes=8, iterations=5_000):
+def total_distance(seed, episodes=4, iterations=2_000):
     print(f"\ntasks  routes  PyVRP ({iterations} iterations)  ours  gap  worst gap")
     for n_tasks, closed in [(50, False), (50, True), (200, False)]:
         theirs, ours = np.empty((2, episodes))

@@ -40,7 +40,7 @@ def run_until_choice(world: State) -> None:
         elif clock.unclustered and world.method.kind != EXTERNAL:
             members, stream = world.pool[: clock.n_open], world.streams[COMPRESSOR]
             count = recluster(world.places, members, world.table, world.method, stream)
-            clock.n_labels, clock.unclustered = world.rules.n_kept or count, False
+            clock.n_labels, clock.unclustered = max(world.rules.n_kept, count), False
         else:
             return
     clock.chooser = NOBODY

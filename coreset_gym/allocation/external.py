@@ -17,7 +17,7 @@ def cluster_externally(world: State, clusterer: Any) -> None:
     labels = _fit(clusterer, points, below(world.streams[COMPRESSOR], 2**31))
     labels = np.where(labels < 0, -1 - np.arange(len(labels)), labels)
     names, world.places["cluster"][members] = np.unique(labels, return_inverse=True)
-    world.clock.n_labels, world.clock.unclustered = len(names), False
+    world.clock.n_labels, world.clock.unclustered = max(world.rules.n_kept, len(names)), False
 
 
 def _fit(clusterer: Any, points: np.ndarray, seed: int) -> np.ndarray:

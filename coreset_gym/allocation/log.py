@@ -34,7 +34,6 @@ class TaskLog(Allocation):
     )
     arrivals: Literal["none"] = Field("none", description="no task comes but those of the log")
     objective: Any = default(Allocation, "objective", "waiting")
-    n_clusters: int | None = default(Allocation, "n_clusters", 16)
 
     @field_validator("instance")
     @classmethod

@@ -6,12 +6,13 @@ import itertools
 import numpy as np
 
 from coreset_gym.allocation.observation import progress
-from coreset_gym.allocation.state import BUSY, FAILED, NOBODY, NOTHING, SINGLETONS, State
+from coreset_gym.allocation.state import BUSY, FAILED, NOBODY, NOTHING, SINGLETONS, TIMED, State
 from coreset_gym.core.canvas import GREY, INK, PALETTE, Canvas
 from coreset_gym.maps.grid import GridMap
 from coreset_gym.maps.places import positions
 
 _WHITE, _WALL, _MARGIN = (255, 255, 255), (78, 88, 104), (214, 220, 229)
+_TRAIL = 6  # tasks behind a robot that show in a timed stream
 
 
 def draw(
@@ -92,6 +93,8 @@ def _draw_route(scene: _Scene, world: State, index: int, route: list[int]) -> np
     canvas, robot, colour = scene.canvas, world.robots[index], PALETTE[index % len(PALETTE)]
     home = len(world.tasks) + index
     stops, ahead = [home, *_with_exits(world, route)], []
+    if world.rules.arrivals == TIMED and len(route) > _TRAIL:  # the whole day would be a tangle
+        stops, route = stops[-2 * _TRAIL :], route[-_TRAIL:]
     under_way = robot.target != home and world.tasks[robot.job].robot != index
     passed = scene.way(stops + [robot.job] * bool(under_way and robot.serving))
     if under_way:

@@ -34,6 +34,7 @@ from coreset_gym.maps.grid import GridMap
 from coreset_gym.maps.places import positions
 
 MAX_ROWS = 30_000_000  # worlds times their tasks, robots and slots: about 3 GB
+_bound: dict[Callable[..., None], Callable[..., None]] = {}
 
 
 class AllocationWorlds(Worlds):
@@ -80,7 +81,7 @@ class AllocationWorlds(Worlds):
             table=ground.table,
             source=ground.source,
             method=_method(config, ground),
-            rules=_rules(config, ground),
+            rules=_rules(config, ground, self.n_slots),
             frame=Frame(x, y, unit),
         )
         if ground.listing.release is not None:
@@ -105,8 +106,7 @@ class AllocationWorlds(Worlds):
 
     def advance_team(self, orders: np.ndarray, actions: np.ndarray) -> np.ndarray:
         _, shown, masks = self._team_views()
-        arguments = (self.state, orders, actions, shown, masks)
-        self._bound(rules.choose_together, arguments)(*arguments)
+        _call(rules.choose_together, self.state, orders, actions, shown, masks)
         return self.advance(orders, np.full(self.n_worlds, rules.CHOSEN))
 
     def action_masks(self) -> np.ndarray:
@@ -128,16 +128,8 @@ class AllocationWorlds(Worlds):
         views = np.empty((*team, self.layout.size), np.float32)
         shown = np.empty((*team, self.n_slots), np.int64)
         masks = np.empty((*team, self.n_slots + 1), bool)
-        arguments = (self.state, views, shown, masks)
-        self._bound(rules.observe_team, arguments)(*arguments)
+        _call(rules.observe_team, self.state, views, shown, masks)
         return views, shown, masks
-
-    @staticmethod
-    def _bound(function: Callable[..., None], arguments: tuple) -> Callable[..., None]:
-        """Every allocation state has the same type, so a kernel is bound once for all."""
-        if function not in _BOUND:
-            _BOUND[function] = bind(function, *arguments)
-        return _BOUND[function]
 
     def render(self, index: int) -> np.ndarray:
         from coreset_gym.allocation.render import draw
@@ -190,7 +182,11 @@ class AllocationWorlds(Worlds):
         return self.state.rules.reward_scale
 
 
-_BOUND: dict[Callable[..., None], Callable[..., None]] = {}
+def _call(function: Callable[..., None], *arguments: object) -> None:
+    """Every state has the same type, so a kernel's arguments are checked only the first time."""
+    if function not in _bound:
+        _bound[function] = bind(function, *arguments)
+    _bound[function](*arguments)
 
 
 def _copy_log(ground: Ground, state: State) -> None:
@@ -227,17 +223,19 @@ def _method(config: Allocation, ground: Ground) -> Method:
     return Method(kind, linkage, metric, config.threshold_factor, n_clusters)
 
 
-def _rules(config: Allocation, ground: Ground) -> Rules:
+def _rules(config: Allocation, ground: Ground, n_slots: int) -> Rules:
     weights = config.weights
     diagonal = float(np.linalg.norm(np.ptp(ground.corners, axis=0))) or 1.0
     per_length = weights.distance + (weights.makespan + weights.waiting) / config.max_speed
-    takes_count = config.compressor in ("agglomerative", "kmeans")
+    n_kept = config.n_clusters or 0
+    if not n_kept and _arrivals(config, ground) == TIMED:  # or all would join the first task
+        n_kept = config.n_robots if config.compressor == "kmeans" else n_slots
     return Rules(
         speed=config.max_speed,
         return_home=config.return_home,
         whole_cluster=config.commit == "cluster",
         greedy=config.new_tasks == "greedy",
-        n_kept=min(config.n_clusters or 0, ground.n_tasks) if takes_count else 0,
+        n_kept=min(n_kept, ground.n_tasks),
         arrivals=_arrivals(config, ground),
         n_first=0 if _arrivals(config, ground) == TIMED else ground.n_listed,
         burst_on_clusters=config.burst_trigger == "clusters",

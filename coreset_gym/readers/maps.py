@@ -69,7 +69,8 @@ def _read_ros(path: Path) -> GridMap:
         fields: Any = yaml.safe_load(path.read_bytes())
         if not isinstance(fields, dict):
             raise ValueError("It needs the keys image, resolution and origin.")
-        ros = RosMap(**{str(key).lower(): value for key, value in fields.items()})
+        given = {str(key).lower(): value for key, value in fields.items() if value is not None}
+        ros = RosMap(**given | {"mode": str(given.get("mode", "trinary")).lower()})
     except (yaml.YAMLError, ValueError) as error:
         raise ValueError(f"{path} is no ROS map file. {error}") from None
     grey, opaque = _read_image(_find_image(path, ros.image))

@@ -161,3 +161,9 @@ def test_pictures_show_the_episode_advance(name):
     finish(env, lambda _: frames.append(env.render()) or 0)
     inked = [(np.ptp(frame, axis=2) > 100).sum() for frame in (frames[0], env.render())]
     assert inked[1] > 3 * inked[0] > 0
+
+
+@pytest.mark.parametrize("baseline", ["agglomerative", "kmeans", "kmeans_threshold"])
+def test_tasks_that_trickle_in_do_not_all_join_one_robots_cluster(baseline):
+    _, info = play(baseline, arrivals="poisson", n_tasks=100)
+    assert info["balance_index"] > 0.7

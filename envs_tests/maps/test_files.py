@@ -53,7 +53,7 @@ def test_ros_options(tmp_path):
     assert load_map(ros(tmp_path, 255 - PIXELS, negate=1)).free.tolist() == UPWARD
     assert load_map(ros(tmp_path, image="/elsewhere/floor.png")).free.tolist() == UPWARD
     raw = np.array([[0, 255, 100], [0, 5, 0]], np.uint8)
-    assert load_map(ros(tmp_path, raw, **{"Mode": "raw"})).free.tolist() == UPWARD
+    assert load_map(ros(tmp_path, raw, **{"Mode": "RAW"})).free.tolist() == UPWARD
 
 
 def test_ros_yaw_turns_the_grid_about_its_origin(tmp_path):
