@@ -70,7 +70,8 @@ def _read_ros(path: Path) -> GridMap:
         if not isinstance(fields, dict):
             raise ValueError("It needs the keys image, resolution and origin.")
         given = {str(key).lower(): value for key, value in fields.items() if value is not None}
-        ros = RosMap(**given | {"mode": str(given.get("mode", "trinary")).lower()})
+        given["mode"] = str(given.get("mode", "trinary")).lower()
+        ros = RosMap(**given)
     except (yaml.YAMLError, ValueError) as error:
         raise ValueError(f"{path} is no ROS map file. {error}") from None
     grey, opaque = _read_image(_find_image(path, ros.image))
