@@ -1,6 +1,7 @@
 """One round of learning at a time: cloning a teacher first, then reinforcement."""
 
 import math
+from collections import deque
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,16 +12,19 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3 import A2C, PPO, SAC
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnvWrapper
+from torch import Tensor
 
+from coreset_baselines.allocation.guide import Guide
 from coreset_baselines.evaluation.contenders import as_contender, scenario_of
 from coreset_gym.core.worlds import KEEP, STEP
 from coreset_train.agents import find_agent
+from coreset_train.networks.parts import FAR
 from coreset_train.policies import MaskableSetPolicy, SetPolicy, SetSacPolicy, acting_network
 from coreset_train.recipes import Recipe
 from coreset_train.runs import Progress
 from coreset_train.vec_env import NativeVecEnv, make_vec_env
 
-_CLONING_EPOCHS = 3
+_SYLLABUS = 16  # rollouts whose lessons are kept
 _CLONING_BATCH = 128
 _MIN_CLONING_STEPS = 50_000
 _MAX_STAGGER = 256
@@ -75,6 +79,7 @@ class Learner:
             start = find_agent(recipe.init, scenario_of(spec))
             self.network.load_state_dict(start.network.state_dict())
         self._reinforce = self.model.train
+        self._syllabus: deque[list[Tensor]] = deque(maxlen=_SYLLABUS)
         self._teacher = None
         # A teacher minimises the cost, which is of no use under another reward.
         if (
@@ -83,7 +88,7 @@ class Learner:
             and recipe.algorithm != "sac"
             and not settings.get("reward")
         ):
-            self._teacher = as_contender(recipe.teacher, scenario_of(spec)).policy(venv, seed)
+            self._teacher = _hire(recipe.teacher, venv, seed)
             self._teacher(venv.worlds.reset())  # compiles it before any clock starts
 
     def learn(self, progress: Progress) -> int:
@@ -98,7 +103,8 @@ class Learner:
             self.classroom.teacher, model.train = self._teacher, lambda: self._clone(rate)
         else:
             progress.cloned_at = min(share, 1 if progress.cloned_at is None else progress.cloned_at)
-            rate = recipe.learning_rate * (1 - share) / (1 - progress.cloned_at)
+            peak = recipe.learning_rate if self._teacher or recipe.init else recipe.scratch_rate
+            rate = peak * (1 - share) / (1 - progress.cloned_at)
             self.classroom.teacher, model.train = None, self._reinforce
         model.lr_schedule = lambda _: rate
         model.learn(recipe.n_steps * model.n_envs, log_interval=None, reset_num_timesteps=False)
@@ -107,21 +113,34 @@ class Learner:
     def _clone(self, rate: float) -> None:
         """Fit the teacher's actions in the states that the student reached, and its values."""
         policy, buffer = self.model.policy, self.model.rollout_buffer
-        observations, lessons, returns = (
-            torch.as_tensor(np.asarray(each), device=policy.device).flatten(0, 1)
-            for each in (buffer.observations, self.classroom.lessons, buffer.returns)
-        )
+        fresh = buffer.observations, self.classroom.lessons, buffer.returns
+        self._syllabus.append([torch.tensor(np.asarray(each)).flatten(0, 1) for each in fresh])
         self.classroom.lessons.clear()
+        observations, lessons, returns = (
+            torch.cat(each).to(policy.device) for each in zip(*self._syllabus, strict=True)
+        )
         for group in policy.optimizer.param_groups:
             group["lr"] = rate
-        for _ in range(_CLONING_EPOCHS):
-            for rows in torch.randperm(len(returns)).split(_CLONING_BATCH):
+        for _ in range(self.recipe.cloning_epochs):
+            for rows in torch.randperm(len(returns))[: buffer.returns.size].split(_CLONING_BATCH):
                 actions, values = policy.mlp_extractor(observations[rows])
-                error = (actions - lessons[rows]).square().mean()
+                error = self._error(actions, lessons[rows], observations[rows])
                 policy.optimizer.zero_grad()
                 (error + 0.2 * (values[:, 0] - returns[rows]).square().mean()).backward()
                 torch.nn.utils.clip_grad_norm_(policy.parameters(), 1.0, foreach=True)
                 policy.optimizer.step()
+
+    def _error(self, outputs: Tensor, lessons: Tensor, observations: Tensor) -> Tensor:
+        if lessons.is_floating_point():
+            return (outputs - lessons).square().mean()
+        mask = self.classroom.venv.layout.split(observations).mask
+        return torch.nn.functional.cross_entropy(outputs + FAR * (mask - 1), lessons)
+
+
+def _hire(teacher: str, venv: NativeVecEnv, seed: int) -> Any:
+    if teacher == "planner" and venv.worlds.takes_turns:
+        return Guide(venv.worlds, Guide.Options(), seed).act
+    return as_contender(teacher, type(venv.worlds.config)).policy(venv, seed)
 
 
 def _new_model(env: _Classroom, recipe: Recipe, seed: int, device: str) -> Any:

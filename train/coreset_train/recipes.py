@@ -13,8 +13,10 @@ class Recipe(Settings):
     init: str | None = Field(None, description="a folder with weights to start from")
     teacher: str | None = Field(None, description="a baseline to clone before reinforcement")
     cloning: float = Field(0, ge=0, le=1, description="the share of the budget spent on that")
+    cloning_epochs: int = Field(3, ge=1, description="times that each lesson is studied")
     cloning_rate: float = Field(4e-3, gt=0, description="the learning rate while cloning")
-    learning_rate: float = Field(1e-3, gt=0, description="at the start; it falls to 0")
+    learning_rate: float = Field(3e-4, gt=0, description="as reinforcement starts; it falls to 0")
+    scratch_rate: float = Field(1e-3, gt=0, description="the same, for an untaught network")
     n_envs: int = Field(128, ge=1, description="worlds played at once")
     n_steps: int = Field(32, ge=2, description="steps of each between updates")
     batch_size: int = Field(256, ge=2, description="steps in one gradient")
@@ -22,7 +24,7 @@ class Recipe(Settings):
     gamma: float = Field(0.95, gt=0, le=1, description="the discount")
     gae_lambda: float = Field(0.8, ge=0, le=1, description="the decay of advantages")
     ent_coef: float = Field(0, ge=0, description="the bonus for entropy")
-    noise: float = Field(0.4, gt=0, description="the first deviation of continuous actions")
+    noise: float = Field(0.3, gt=0, description="the first deviation of continuous actions")
     max_clients: int = Field(2_000, ge=1, description="simulated clients to train on, at most")
     reward_scale: float = Field(0.5, gt=0, description="brings returns to about 1")
     validation_episodes: int = Field(32, ge=1, description="played to pick the best weights")
@@ -32,26 +34,29 @@ class Recipe(Settings):
 _FAMILIES: dict[str, dict[str, Any]] = {
     "coverage": {
         "teacher": "lookahead",
-        "cloning": 0.5,
+        "cloning": 0.2,
         "n_envs": 64,
-        "learning_rate": 3e-4,
-        "noise": 0.3,
         "rivals": ("relaxation", "kcenter"),
     },
     "allocation": {
+        "teacher": "planner",
+        "cloning": 0.9,
+        "cloning_epochs": 4,
+        "cloning_rate": 3e-3,
+        "learning_rate": 2e-4,
+        "batch_size": 1024,
         "gamma": 1.0,
-        "reward_scale": 2,
         "gae_lambda": 0.92,
-        "ent_coef": 0.003,
-        "n_epochs": 1,
-        "n_envs": 256,
-        "batch_size": 512,
-        "learning_rate": 2e-3,
-        "validation_episodes": 128,
-        "rivals": ("nearest", "kmeans"),
+        "reward_scale": 2,
+        "validation_episodes": 192,
+        "rivals": ("nearest", "agglomerative", "kmeans"),
     },
 }
-_SCENARIOS: dict[str, dict[str, Any]] = {}
+_SCENARIOS: dict[str, dict[str, Any]] = {
+    # Long episodes: a discount keeps returns in range, and a few episodes tell enough.
+    "Dispatch": {"gamma": 0.98, "reward_scale": 100, "n_envs": 32, "validation_episodes": 4},
+    "TaskLog": {"gamma": 0.98, "n_envs": 32, "validation_episodes": 4},
+}
 
 
 def recipe_for(scenario: type[Scenario], **changes: Any) -> Recipe:
@@ -61,8 +66,8 @@ def recipe_for(scenario: type[Scenario], **changes: Any) -> Recipe:
     recipe = Recipe(**(_FAMILIES[scenario.family] | own | changes))
     if scenario.family == "allocation" and recipe.algorithm != "ppo":
         raise ValueError(f"Allocation needs masks, which ppo has and {recipe.algorithm} has not.")
-    if scenario.family == "allocation" and recipe.teacher:
-        raise ValueError("Only coverage policies can clone a teacher.")
+    if scenario.family == "allocation" and recipe.team:
+        recipe = recipe.model_copy(update={"teacher": None})  # it only advises the chooser
     if recipe.team and recipe.algorithm == "sac":
         raise ValueError("sac trains the central policy only: use ppo or a2c for a team.")
     return recipe

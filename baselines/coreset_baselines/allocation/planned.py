@@ -36,13 +36,17 @@ class Planned(Baseline):
         """
 
     def act(self, observations: np.ndarray) -> np.ndarray:
+        return self._as_actions(self.next_tasks(observations))
+
+    def next_tasks(self, observations: np.ndarray) -> np.ndarray:
+        """Each chooser's next task, or -1 if it has none."""
         self._take_news(observations[:, 0] > 0)
         choosers = np.maximum(self.worlds.state.clock["chooser"], 0).astype(np.int64)
         return self._follow(np.arange(self.worlds.n_worlds), choosers)
 
     def act_together(self, views: np.ndarray) -> np.ndarray:
         self._take_news(views[:1, 0] > 0)
-        return self._follow(np.zeros(len(views), np.int64), np.arange(len(views)))
+        return self._as_actions(self._follow(np.zeros(len(views), np.int64), np.arange(len(views))))
 
     def counters(self) -> dict[str, np.ndarray]:
         return {"messages": self._messages.copy()} if self.talks else {}
@@ -66,7 +70,10 @@ class Planned(Baseline):
             for index in np.unique(worlds[starved]).tolist():
                 self._replan(index)
             _next_tasks(*arguments, actions, starved)
-        return np.where(actions < 0, state.shown.shape[1], actions)
+        return actions
+
+    def _as_actions(self, tasks: np.ndarray) -> np.ndarray:
+        return np.where(tasks < 0, self.worlds.state.shown.shape[1], tasks)
 
     def _replan(self, index: int) -> None:
         world, whole = row(self.worlds.state, index), row(self._plan, index)

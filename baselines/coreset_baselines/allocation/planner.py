@@ -39,14 +39,18 @@ class Planner(Planned):
             "its tasks that are. By default it follows from the number of tasks",
         )
 
+    def budget(self, n_open: int, n_new: int) -> int:
+        """The iterations for one plan."""
+        whole = self.options.iterations
+        if whole is None:
+            share = _PER_EPISODE * n_open // self.worlds.state.tasks.shape[1]
+            whole = min(20 * n_open**2, 1_000 * n_open, _WORK // n_open, share)
+        return whole * n_new // n_open
+
     def solve(self, problem: Problem, plan: Plan, stream: np.ndarray) -> int:
-        n, new = problem.n_tasks, np.flatnonzero(plan.robot == NOBODY)
-        budget = self.options.iterations
-        if budget is None:
-            share = _PER_EPISODE * n // self.worlds.state.tasks.shape[1]
-            budget = min(20 * n * n, 1_000 * n, _WORK // n, share)
+        new = np.flatnonzero(plan.robot == NOBODY)
         best, current, trial = (routes_from(problem, plan) for _ in range(3))
-        _anneal(problem, best, current, trial, new, budget * len(new) // n, stream)
+        _anneal(problem, best, current, trial, new, self.budget(problem.n_tasks, len(new)), stream)
         write_plan(best, plan)
         return 0
 

@@ -4,24 +4,85 @@ It sees only lengths and times, so it turns and mirrors with the world, and one 
 number of tasks, slots and robots.
 """
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
 
 from coreset_gym.core.layout import Layout, Views
 from coreset_train.networks.parts import FAR, distances, masked_mean, mlp
 
-_SLOT_FEATURES, _TEAM_FEATURES = 32, 15
+_SLOT_FEATURES, _ROBOT_FEATURES, _TEAM_FEATURES = 32, 6, 15
+_KEY = 16
 _ROUNDS = 6
 _NEAR = (0.2, 0.6)  # the lengths over which slots count as neighbours
 
 
-class AllocationNetwork(nn.Module):
-    def __init__(self, width: int = 48) -> None:
+class _Sight(NamedTuple):
+    slots: Tensor  # (batch, slots, features)
+    robots: Tensor  # (batch, robots, features)
+    team: Tensor  # (batch, features)
+    way: Tensor  # (batch, robots, slots)
+    bids: Tensor  # (batch, robots, slots): the logits of a first split
+    work: Tensor  # (batch, 1, slots); 0 in an empty slot
+    near: Tensor  # (batch, slots, slots): how well two slots hear each other
+
+
+class _Round(nn.Module):
+    """Robots weigh up their shares of the slots and bid anew; slots hear from their likely owner."""
+
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.shape = {"width": width}
+        self.offer = nn.Linear(width, 2 * _KEY)
+        self.weigh = mlp(width + _KEY + 3, width, width, last_gain=0.3)
+        self.bid = nn.Linear(2 * width, 2 * _KEY + 2)
+        self.hear = nn.Linear(2 * _KEY + 3, width)
+        nn.init.normal_(self.bid.weight, std=0.02)
+
+    def forward(
+        self, sight: _Sight, slots: Tensor, robots: Tensor, bids: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        key, value = self.offer(slots).chunk(2, -1)
+        share = bids.softmax(1)
+        taken = share * sight.work
+        load = torch.stack(
+            [
+                taken.sum(2),
+                (taken * sight.way).sum(2),
+                (share * sight.way * (sight.work > 0)).amax(2),
+            ],
+            -1,
+        )
+        held = torch.bmm(taken, value) / (1 + load[..., :1])
+        robots = robots + self.weigh(torch.cat([robots, held, load.log1p() * 2], -1))
+        rivals = masked_mean(robots, sight.robots[..., 0])[:, None].expand_as(robots)
+        query, message, price, haste = self.bid(torch.cat([robots, rivals], -1).relu()).split(
+            [_KEY, _KEY, 1, 1], -1
+        )
+        bids = bids + torch.bmm(query, key.transpose(1, 2)) + 2 * price + 3 * haste * sight.way
+        share = bids.softmax(1)
+        owners = share.transpose(1, 2)
+        ties = sight.near * torch.bmm(owners, share)
+        pull = ties.sum(2, True)
+        mates = torch.bmm(ties, value) / (0.3 + pull)
+        news = [
+            torch.bmm(owners, message),
+            mates,
+            2 * owners[..., :1],
+            pull.log1p(),
+            (owners[..., :1] + 0.02).log() / 2,
+        ]
+        return (slots + self.hear(torch.cat(news, -1))).relu(), robots, bids
+
+
+class AllocationNetwork(nn.Module):
+    def __init__(self, width: int = 48, rounds: int = 2) -> None:
+        super().__init__()
+        self.shape = {"width": width, "rounds": rounds}
         self.embed = mlp(_SLOT_FEATURES, width, width)
-        self.survey = mlp(2 * width + _TEAM_FEATURES, 2 * width, width)
-        self.relate = nn.Linear(2 * width, width)
+        self.enlist = mlp(_ROBOT_FEATURES + _TEAM_FEATURES, width)
+        self.rounds = nn.ModuleList(_Round(width) for _ in range(rounds))
+        self.survey = mlp(3 * width + _TEAM_FEATURES, 2 * width, width)
         self.score = mlp(width, width // 2, 1, last_gain=0.01)
         self.wait = mlp(width, 1, last_gain=0.01)
         self.value = mlp(width + _TEAM_FEATURES, 2 * width, 1, last_gain=0.1)
@@ -29,39 +90,41 @@ class AllocationNetwork(nn.Module):
     def forward(self, observations: Tensor, layout: Layout) -> tuple[Tensor, Tensor]:
         """Logits (batch, slots + 1), and values."""
         views = layout.split(observations)
-        features, team, neighbours = _see(views)
-        present = (views.slot_count > 0).float()
-        slots = self.embed(features).relu()
-        closeness = (-6 * views.slot_distance - FAR * (1 - present)).softmax(-1)
-        nearby = torch.bmm(closeness[:, None], slots)[:, 0]
-        context = self.survey(torch.cat([masked_mean(slots, present), nearby, team], -1))
-        slots = self.relate(torch.cat([slots, torch.bmm(neighbours, slots)], -1))
+        sight = _see(views)
+        team = sight.team[:, None].expand(-1, sight.robots.shape[1], -1)
+        slots = self.embed(sight.slots).relu()
+        robots, bids = self.enlist(torch.cat([sight.robots, team], -1)), sight.bids
+        for round_ in self.rounds:
+            slots, robots, bids = round_(sight, slots, robots, bids)
+        summaries = masked_mean(slots, (views.slot_count > 0).float()), robots[:, 0]
+        everyone = masked_mean(robots.relu(), views.robot_working)
+        context = self.survey(torch.cat([*summaries, everyone, sight.team], -1))
         scores = self.score((slots + context[:, None]).relu_())[..., 0]
         context = context.relu()
         # Untrained, it leans toward near slots and away from waiting.
         logits = [3 * scores - 8 * views.slot_distance, 3 * self.wait(context) - 6]
-        return torch.cat(logits, -1), self.value(torch.cat([context, team], -1))
+        return torch.cat(logits, -1), self.value(torch.cat([context, sight.team], -1))
 
 
 def _share_out(way: Tensor, work: Tensor, busy: Tensor, working: Tensor) -> tuple[Tensor, Tensor]:
-    """A soft split of the slots that evens out the robots' loads, and when each would finish.
+    """The logits of a split of the slots that evens out the loads, and when each robot would finish.
 
     It is an auction in a few rounds: a robot that would finish late raises its price.
     """
     price = busy / 2
     for _ in range(_ROUNDS):
-        share = (-6 * (way + price[..., None])).softmax(1)
+        bids = -6 * (way + price[..., None])
+        share = bids.softmax(1)
         taken = share * work[:, None]
         reach = (share * way * (work[:, None] > 0)).amax(2)
         finish = busy + taken.sum(2) + reach
         mean = (finish * working).sum(1, True) / working.sum(1, True).clamp(min=1)
         price = price + 0.3 * (finish - mean) / (1 + mean)
-    return share, finish
+    return bids, finish
 
 
 @torch.no_grad()
-def _see(views: Views) -> tuple[Tensor, Tensor, Tensor]:
-    """Features per slot and of the team, and the weights with which slots hear each other."""
+def _see(views: Views) -> _Sight:
     present, working = (views.slot_count > 0).float(), views.robot_working
     count, centre, own_way = views.slot_count, views.slot_position, views.slot_distance
     n_robots = working.sum(1, True).clamp(min=1)
@@ -78,7 +141,8 @@ def _see(views: Views) -> tuple[Tensor, Tensor, Tensor]:
     claim = (-4 * arrival).softmax(1)
     work = (count.sqrt() * views.slot_spread * 2 + 0.1) * present  # about the route within it
     load = (claim * work[:, None]).sum(2) + busy
-    fair, finish = _share_out(way + FAR * (1 - working)[..., None], work, busy, working)
+    bids, finish = _share_out(way + FAR * (1 - working)[..., None], work, busy, working)
+    fair = bids.softmax(1)
     mine = fair[:, 0] * work
     spare = (finish * working).sum(1, True) / n_robots - finish[:, :1]
 
@@ -140,5 +204,15 @@ def _see(views: Views) -> tuple[Tensor, Tensor, Tensor]:
         (finish * working).amax(1, True).log1p(),
         (finish[:, :1] + spare).log1p(),
     ]
-    neighbours = kernels[1] / (kernels[1].sum(2, True) + 0.3)
-    return torch.stack(per_slot, -1), torch.cat(per_team, -1), neighbours
+    is_chooser = torch.zeros_like(busy)
+    is_chooser[:, 0] = 1
+    per_robot = [
+        working,
+        is_chooser,
+        2 * busy.clamp(max=3),
+        (finish - finish[:, :1] - spare).clamp(-2, 2) * 2,
+        2 * (way + FAR * (1 - present[:, None])).amin(2).clamp(max=2),
+        (views.robot_goal - middle).norm(dim=-1),
+    ]
+    features = torch.stack(per_slot, -1), torch.stack(per_robot, -1), torch.cat(per_team, -1)
+    return _Sight(*features, way, bids, work[:, None], kernels[1])
