@@ -90,4 +90,4 @@ def _train(
     train(
         spec, out, minutes=minutes, seed=seed, settings=settings, command=command, progress=progress
     )
-    return [Contender("your agent", load_agent(out).policy)]
+    return [load_agent(out).contender("your agent")]

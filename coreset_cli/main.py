@@ -1,5 +1,6 @@
 """The entry point. Commands load on use, and a user's mistake ends in one line."""
 
+import functools
 import os
 import pkgutil
 import sys
@@ -33,7 +34,7 @@ class _Commands(click.Group):
     def invoke(self, context: click.Context) -> Any:
         sys.path.insert(0, os.getcwd())  # users name modules of their own
         with warnings.catch_warnings():
-            warnings.showwarning = _show_warning
+            warnings.showwarning = functools.partial(_show_warning, set())
             try:
                 return super().invoke(context)
             except BrokenPipeError:
@@ -42,8 +43,10 @@ class _Commands(click.Group):
                 raise click.ClickException(str(error) or type(error).__name__) from error
 
 
-def _show_warning(message: Any, *_: Any, **__: Any) -> None:
-    print(f"Warning: {message}", file=sys.stderr)
+def _show_warning(shown: set[str], message: Any, *_: Any, **__: Any) -> None:
+    if str(message) not in shown:
+        shown.add(str(message))
+        print(f"Warning: {message}", file=sys.stderr)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -11,7 +11,7 @@ import joblib
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
-from coreset_baselines import Contender, evaluate
+from coreset_baselines import evaluate
 from coreset_baselines.evaluation.contenders import parse_assignment, scenario_of
 from coreset_baselines.evaluation.results import Evaluation
 from coreset_baselines.evaluation.statistics import estimate
@@ -100,7 +100,7 @@ def _test(spec: EnvSpec, folders: Sequence[Path], episodes: int, progress: Any) 
 
     plan = read_plan(folders[0])
     settings = plan["settings"] | scenario_of(spec)(**plan["settings"]).split_settings()[1]
-    agents = [Contender(str(folder), load_agent(folder).policy) for folder in folders]
+    agents = [load_agent(folder).contender(str(folder)) for folder in folders]
     return evaluate(
         spec, plan["recipe"]["rivals"] + agents, episodes, 0, settings, progress=progress
     )

@@ -118,7 +118,8 @@ def _find_delimiter(database: duckdb.DuckDBPyConnection, lines: list[str], at: P
     at.write_text("".join(sample), encoding="utf-8")
     query = "SELECT Delimiter, len(Columns) FROM sniff_csv(?, ignore_errors=true, header=false)"
     ((delimiter, width),) = database.execute(query, [str(at)]).fetchall()
-    return delimiter if width > 2 else None
+    has_words = any(len(line.split()) > 2 for line in lines[len(lines) // 3 :])
+    return delimiter if width > 1 + has_words else None
 
 
 def _single_spaces(chunk: str) -> str:

@@ -1,3 +1,4 @@
+import gymnasium as gym
 import numpy as np
 import pytest
 import vrplib
@@ -98,3 +99,11 @@ def test_public_files_agree_with_the_vrplib_package(public_data):
         np.testing.assert_array_equal(read_instance(file).points, theirs["node_coord"])
     with pytest.raises(ValueError, match=r"E-n13-k4\.vrp.*no coordinates"):
         read_instance(public_data / "cvrp/E-n13-k4.vrp")
+
+
+@pytest.mark.parametrize("text", ["x,y\n1.5,2\n3,4\n", "x;y\n1,5;2\n3;4\n", "y x\n2 1.5\n4 3\n"])
+def test_a_table_of_two_columns_is_an_instance(tmp_path, text):
+    (tmp_path / "tasks.csv").write_text(text)
+    env = gym.make("CoresetGym/Tasks-v0", instance=tmp_path / "tasks.csv").unwrapped
+    env.reset(seed=0)
+    assert env.tasks.tolist() == [[1.5, 2], [3, 4]]

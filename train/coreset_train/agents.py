@@ -14,6 +14,7 @@ import torch
 from safetensors import SafetensorError
 
 from coreset_baselines.baseline import Baseline
+from coreset_baselines.evaluation.contenders import Contender
 from coreset_baselines.policy import Policy, worlds_of
 from coreset_gym.core.settings import Scenario
 from coreset_train.networks import NETWORKS
@@ -42,6 +43,9 @@ class Agent:
         recording = self.card["recording"]
         same = recording is not None and recording == digest_of_recording(settings)
         return self.card["held_out"] if same else {}
+
+    def contender(self, label: str) -> Contender:
+        return Contender(label, self.policy, self.view_settings)
 
     def policy(self, env: Any) -> Policy:
         worlds = worlds_of(env)

@@ -10,6 +10,7 @@ from coreset_gym.core.settings import Scenario, Settings
 class Recipe(Settings):
     algorithm: Literal["ppo", "a2c", "sac"] = Field("ppo", description="ppo, a2c or sac")
     team: bool = Field(False, description="each robot acts on its own view")
+    view: dict[str, Any] = Field({}, description="how the agent is shown the world, unless set")
     init: str | None = Field(None, description="a folder with weights to start from")
     teacher: str | None = Field(None, description="a baseline to clone before reinforcement")
     cloning: float = Field(0, ge=0, le=1, description="the share of the budget spent on that")
@@ -52,7 +53,10 @@ _FAMILIES: dict[str, dict[str, Any]] = {
         "rivals": ("nearest", "agglomerative", "kmeans"),
     },
 }
+_FINE_VIEW = {"threshold_factor": 0.25, "n_slots": 24, "new_tasks": "recluster"}
 _SCENARIOS: dict[str, dict[str, Any]] = {
+    "TaskStream": {"view": _FINE_VIEW, "cloning": 0.5, "validation_episodes": 96},
+    "TaskBursts": {"view": _FINE_VIEW, "validation_episodes": 96},
     # Long episodes: a discount keeps returns in range, and a few episodes tell enough.
     "Dispatch": {"gamma": 0.98, "reward_scale": 100, "n_envs": 32, "validation_episodes": 4},
     "TaskLog": {"gamma": 0.98, "n_envs": 32, "validation_episodes": 4},

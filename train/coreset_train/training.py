@@ -10,7 +10,7 @@ import torch
 from gymnasium.envs.registration import EnvSpec
 from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 
-from coreset_baselines import evaluate
+from coreset_baselines import Contender, evaluate
 from coreset_baselines.evaluation.contenders import scenario_of
 from coreset_gym.api.base import require_count
 from coreset_gym.registry import find_spec
@@ -119,17 +119,16 @@ class _Run:
         if getattr(config, "n_clients", 0) > recipe.max_clients:
             self.settings["n_clients"] = recipe.max_clients
         seed = _TRAINING_SEED + _SEED_SPACING * plan["seed"] + state.steps
-        self.learner = Learner(spec, self.settings, recipe, seed, device)
+        chosen = {key: value for key, value in self.settings.items() if key in config.view_settings}
+        self.view = chosen or recipe.view
+        self.learner = Learner(spec, self.settings | self.view, recipe, seed, device)
         self.learner.model.num_timesteps = state.steps
-        view = {
-            key: value for key, value in plan["settings"].items() if key in config.view_settings
-        }
         card = {
             "family": scenario.family,
             "network": self.learner.network.shape,
             "algorithm": recipe.algorithm,
             "team": recipe.team,
-            "view_settings": view,
+            "view_settings": self.view,
             "held_out": held_out,
             "recording": digest_of_recording(plan["settings"]),
             **{key: plan[key] for key in ("env", "settings", "seed", "command")},
@@ -171,7 +170,7 @@ class _Run:
             progress(state.share)
 
     def _validate(self, log: Logger) -> None:
-        state, cost = self.state, self._cost(self.agent.policy)
+        state, cost = self.state, self._cost(Contender("agent", self.agent.policy, self.view))
         state.curve.append({"steps": state.steps, "seconds": round(state.seconds, 1), "cost": cost})
         for name, value in {"agent": cost, **state.rivals}.items():
             log.record(f"cost/{name}", value)

@@ -29,7 +29,7 @@ class _Sight(NamedTuple):
 
 
 class _Round(nn.Module):
-    """Robots weigh up their shares of the slots and bid anew; slots hear from their likely owner."""
+    """Robots weigh their shares of the slots and bid anew. Slots hear from likely owners."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -107,7 +107,7 @@ class AllocationNetwork(nn.Module):
 
 
 def _share_out(way: Tensor, work: Tensor, busy: Tensor, working: Tensor) -> tuple[Tensor, Tensor]:
-    """The logits of a split of the slots that evens out the loads, and when each robot would finish.
+    """Logits for a split of the slots with even loads, and when each robot would finish.
 
     It is an auction in a few rounds: a robot that would finish late raises its price.
     """
