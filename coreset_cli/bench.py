@@ -4,6 +4,7 @@ import functools
 import importlib.util
 import platform
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
@@ -13,7 +14,7 @@ from gymnasium.envs.registration import EnvSpec
 from coreset_baselines import timing
 from coreset_baselines.evaluation.contenders import scenario_of
 from coreset_cli import options
-from coreset_cli.output import print_json, print_table, progress_bars
+from coreset_cli.output import print_json, print_table, progress_bars, writable
 from coreset_cli.tables import Table
 from coreset_gym.registry import SCENARIOS, find_spec
 
@@ -28,6 +29,7 @@ from coreset_gym.registry import SCENARIOS, find_spec
 @click.option(
     "--seconds", type=click.FloatRange(0, 600), default=0.5, show_default=True, help="For each row."
 )
+@click.option("--plot", type=options.FILE, help="Draw time against the clients or tasks of ENV.")
 @options.json_option
 def bench(
     spec: EnvSpec | None,
@@ -35,17 +37,26 @@ def bench(
     policies: Sequence[str],
     num_envs: int | None,
     seconds: float,
+    plot: Path | None,
     as_json: bool,
 ) -> None:
     """Time every interface, on one scenario or on all that need no file."""
-    if spec is None and (settings or policies):
-        raise ValueError("Name the scenario that --set or --policy is for, as in `bench Depots`.")
+    if spec is None and (settings or policies or plot):
+        raise ValueError(
+            "Name the scenario that --set, --policy or --plot is for, as in `bench Depots`."
+        )
     specs = [spec] if spec else [each for each in map(find_spec, SCENARIOS) if stands_alone(each)]
     with progress_bars() as show:
         rows = []
         for each in specs:
             progress = functools.partial(show, each.name)
             rows += time_interfaces(each, settings, policies, num_envs, seconds, progress)
+        if spec and plot:
+            from coreset_cli.scaling import draw_scaling
+
+            draw_scaling(
+                spec, settings, writable(plot), seconds, functools.partial(show, "scaling")
+            )
     if as_json:
         print_json({"machine": platform.platform(), "settings": settings, "results": rows})
     else:

@@ -53,9 +53,8 @@ def usual_batch(spec: EnvSpec, settings: Mapping[str, Any]) -> int:
     return 1 << fitting.bit_length() - 1
 
 
-def vector_lap(env: Any) -> Lap:
-    """For `gym.make_vec`, or anything else that resets itself."""
-    actions = _record(env, lambda: env.reset(seed=0)[0], lambda action: env.step(action)[0])
+def vector_lap(env: Any, steps: int = _LAP_STEPS) -> Lap:
+    actions = _record(env, lambda: env.reset(seed=0)[0], lambda each: env.step(each)[0], steps)
 
     def lap() -> int:
         env.reset(seed=0)
@@ -127,10 +126,12 @@ def _one_world_lap(env: Any, step: Callable[[Any], Any]) -> Lap:
     return lap
 
 
-def _record(env: Any, reset: Callable[[], Any], step: Callable[[Any], Any]) -> list[Any]:
+def _record(
+    env: Any, reset: Callable[[], Any], step: Callable[[Any], Any], steps: int = _LAP_STEPS
+) -> list[Any]:
     policy, observation = make_policy("random", env), reset()
     actions = []
-    for _ in range(_LAP_STEPS):
+    for _ in range(steps):
         actions.append(policy(observation))
         observation = step(actions[-1])
     return actions

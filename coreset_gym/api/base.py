@@ -1,5 +1,6 @@
 """What every adapter shares: a batch of worlds, its pictures and its snapshots."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -54,11 +55,17 @@ class OneWorld(Adapter):
 
     def _outcome(self) -> tuple[float, bool, bool, dict[str, Any]]:
         """The last step's reward, terminated, truncated and info, as Python values."""
-        worlds = self.worlds
-        readings = dict(zip(worlds.readings.dtype.names or (), worlds.readings.item(), strict=True))
-        terminated, truncated = readings["terminated"], readings["truncated"]
-        keys = worlds.step_info + worlds.final_info if terminated or truncated else worlds.step_info
-        return readings["reward"], terminated, truncated, {key: readings[key] for key in keys}
+        values = self.worlds.readings.item()
+        reward, terminated, truncated = values[:3]
+        columns = self._columns[terminated or truncated]
+        return reward, terminated, truncated, {key: values[column] for key, column in columns}
+
+    @functools.cached_property
+    def _columns(self) -> list[list[tuple[str, int]]]:
+        """Where the readings hold the keys of an ordinary info, and of an episode's last."""
+        worlds, names = self.worlds, self.worlds.readings.dtype.names or ()
+        infos = worlds.step_info, worlds.step_info + worlds.final_info
+        return [[(key, names.index(key)) for key in keys] for keys in infos]
 
 
 def require_count(name: str, value: Any) -> None:

@@ -43,6 +43,14 @@ def kernel(function: Function) -> Function:
     return _compile(function)
 
 
+def stage(function: Function) -> Function:
+    """A kernel that is merged into its caller, which spares handing it dozens of arrays.
+
+    It suits what every step calls from one place. Each further caller costs compile time.
+    """
+    return _compile(function, forceinline=True)
+
+
 def allocating_kernel(function: Function) -> Function:
     """A kernel that may create arrays. A plain kernel may call it only if it returns none."""
     return _compile(function, _nrt=True)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
-from coreset_gym.core.jit import inlined, kernel, part, scratch
+from coreset_gym.core.jit import inlined, kernel, part, scratch, stage
 from coreset_gym.coresets.owners import follow, place
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
 from coreset_gym.geometry.distances import (
@@ -55,12 +55,14 @@ class Net(NamedTuple):
     def update(self, clients: Clients, coreset: Coreset, stream: np.ndarray) -> float:
         follow(clients, coreset)
         _admit(self, clients, coreset)
-        _fill(self, clients, coreset)
+        if _has_room(coreset):
+            _fill(self, clients, coreset)
         for slot in range(len(coreset.client)):
             _space(self, clients.axes, coreset, slot)
         weakest, bound = _weakest(self, coreset)
         count = _measure(self, clients, coreset, bound)
-        _rehome(self, clients, coreset, 0, count)
+        if count:
+            _rehome(self, clients, coreset, 0, count)
         count, worst = _violators(self, count, bound)
         while count:
             count = _swap(self, clients, coreset, weakest, worst, count, bound)
@@ -88,8 +90,7 @@ def update_one(
         net.owner[seat] = 0
         coreset.weight[0] += 1
     _, bound = _weakest(net, coreset)
-    for client in coreset.client:
-        bound = np.float32(0) if client == EMPTY else bound
+    bound = np.float32(0) if _has_room(coreset) else bound
     net.gap[seat] = column_gap(
         clients.axes, clients.position, seat, coreset.position, max(owner, 0)
     )
@@ -101,7 +102,7 @@ def update_one(
     return max(error, upper_distance(net.gap[seat]))
 
 
-@kernel
+@stage
 def _admit(net: Net, clients: Clients, coreset: Coreset) -> None:
     """Forget the clients that have left, and give newcomers any owner for now."""
     changed = False
@@ -114,6 +115,14 @@ def _admit(net: Net, clients: Clients, coreset: Coreset) -> None:
         elif not clients.present[seat] and net.owner[seat] != EMPTY:
             coreset.weight[net.owner[seat]] -= 1
             net.owner[seat] = EMPTY
+
+
+@inlined
+def _has_room(coreset: Coreset) -> bool:
+    found = False
+    for slot in range(len(coreset.client)):
+        found |= coreset.client[slot] == EMPTY
+    return found
 
 
 @kernel
@@ -150,7 +159,7 @@ def _attract(net: Net, clients: Clients, coreset: Coreset, slot: int) -> None:
         net.gap[seat] = from_bits(min(gap, bits(net.gap[seat])))
 
 
-@kernel
+@stage
 def _measure(net: Net, clients: Clients, coreset: Coreset, bound: np.float32) -> int:
     """Measure every client's gap, and list those beyond the bound. Returns their number."""
     axes, count = clients.axes, 0

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from coreset_gym.core.batch import Record, row
-from coreset_gym.core.jit import inlined, kernel, scratch
+from coreset_gym.core.jit import inlined, kernel, scratch, stage
 from coreset_gym.core.streams import CLIENTS, COMPRESSOR, STARTS, begin_episode, between
-from coreset_gym.core.worlds import RESET, STEP
+from coreset_gym.core.worlds import KEEP, RESET, STEP
 from coreset_gym.coresets.state import Clients
 from coreset_gym.coverage.limits import EVERYWHERE
 from coreset_gym.coverage.observation import observe
@@ -29,19 +29,21 @@ def play(
     for index in range(start, stop):
         world = row(worlds, index)
         clients, coreset, readings = world.clients, world.coreset, world.readings
+        moved = error = 0.0
         if orders[index] == STEP:
             moved = move_robots(world.limits, world.team, actions[index])
             world.motion.move(clients, world.streams[CLIENTS])
             error = world.compressor.update(clients, coreset, world.streams[COMPRESSOR])
-            served = score(world.scoring, world.limits, world.team, clients, error, readings)
-            tally(world.scoring, moved, served, readings)
         elif orders[index] == RESET:
             begin_episode(world.streams)
             place_robots(world.limits, world.team, world.streams[STARTS])
             world.motion.start(clients, world.streams[CLIENTS])
             error = world.compressor.start(clients, coreset, world.streams[COMPRESSOR])
-            score(world.scoring, world.limits, world.team, clients, error, readings)
             clear_tally(readings)
+        if orders[index] != KEEP:
+            served = score(world.scoring, world.limits, world.team, clients, error, readings)
+            if orders[index] == STEP:
+                tally(world.scoring, moved, served, readings)
         first, error = readings.steps == 0, readings.coreset_error / world.scoring.scale
         observe(world.limits, world.team, clients, coreset, first, error, observations[index])
 
@@ -62,7 +64,7 @@ def place_robots(limits: Limits, team: Team, stream: np.ndarray) -> None:
     project(limits, team.nodes, team.parent, request, EVERYWHERE)
 
 
-@kernel
+@stage
 def move_robots(limits: Limits, team: Team, action: np.ndarray) -> float:
     """Move as near to the request as the limits allow. Returns the distance that all have moved."""
     axes, nodes = limits.axes, team.nodes
@@ -82,7 +84,7 @@ def move_robots(limits: Limits, team: Team, action: np.ndarray) -> float:
     return moved
 
 
-@kernel
+@stage
 def score(
     scoring: Scoring, limits: Limits, team: Team, clients: Clients, error: float, readings: Record
 ) -> float:

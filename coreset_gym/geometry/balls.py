@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from coreset_gym.core.jit import kernel
+from coreset_gym.core.jit import stage
 from coreset_gym.geometry.distances import Axes
 
 _MAX_ROUNDS = 200
 
 
-@kernel
+@stage
 def enclose(
     axes: Axes,
     points: np.ndarray,

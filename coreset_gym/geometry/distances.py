@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from coreset_gym.core.jit import inlined, kernel, scratch
+from coreset_gym.core.jit import inlined, scratch, stage
 
 Axes = tuple[int, ...]
 
@@ -69,7 +69,7 @@ def upper_distance(gap: float | np.float32) -> float:
     return math.sqrt(np.float64(gap)) * (1 + 2e-6)
 
 
-@kernel
+@stage
 def cover(
     axes: Axes, points: np.ndarray, present: np.ndarray, centres: np.ndarray, reach: float
 ) -> tuple[float, float]:

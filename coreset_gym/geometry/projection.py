@@ -42,11 +42,22 @@ def edge(limits: Limits, parent: np.ndarray, index: int) -> tuple[int, int, floa
     return robot, parent[robot], limits.link_range
 
 
-@kernel
+@inlined
 def project(
     limits: Limits, nodes: np.ndarray, parent: np.ndarray, request: np.ndarray, reach: float
 ) -> None:
     """Move the robots among `nodes`, by `reach` at most, as near to `request` as is feasible."""
+    if count_edges(limits, parent):
+        _project_together(limits, nodes, parent, request, reach)
+    else:
+        for robot in range(limits.n_robots):
+            _confine(limits, nodes, robot, request, reach, nodes)
+
+
+@kernel
+def _project_together(
+    limits: Limits, nodes: np.ndarray, parent: np.ndarray, request: np.ndarray, reach: float
+) -> None:
     moved = scratch(nodes.shape, np.float64)
     if approach(limits, nodes, parent, request, reach, moved) > limits.tolerance:
         _shorten(limits, nodes, parent, moved)
@@ -146,19 +157,26 @@ def _confine(
     """
     gap = row_gap(limits.axes, goals, robot, nodes, robot)
     share = reach / math.sqrt(gap) if gap > reach * reach else 1.0
-    for _ in range(len(limits.axes) + 1):
+    for _ in range(len(limits.axes)):
         blocked, free = 0.0, 0.0
         for axis in range(len(limits.axes)):
             start, move = nodes[robot, axis], goals[robot, axis] - nodes[robot, axis]
-            end = start + share * move
-            moved[robot, axis] = min(max(end, limits.box[0, axis]), limits.box[1, axis])
-            if moved[robot, axis] == end:
+            end = _inside(limits, axis, start + share * move)
+            if end == start + share * move:
                 free += move * move
             else:
-                blocked += (moved[robot, axis] - start) ** 2
-        if free == 0 or free == gap or share == 1:
-            return
+                blocked += (end - start) ** 2
+        if free == gap or free == 0 or share == 1:
+            break
         share = min(math.sqrt(max(reach * reach - blocked, 0) / free), 1)
+    for axis in range(len(limits.axes)):
+        start = nodes[robot, axis]
+        moved[robot, axis] = _inside(limits, axis, start + share * (goals[robot, axis] - start))
+
+
+@inlined
+def _inside(limits: Limits, axis: int, value: float) -> float:
+    return min(max(value, limits.box[0, axis]), limits.box[1, axis])
 
 
 @kernel

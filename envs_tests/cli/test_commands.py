@@ -131,7 +131,10 @@ def test_the_demo_writes_a_report():
 
 
 def test_bench_covers_every_interface():
-    found = json.loads(run("bench Tasks --seconds 0 --num-envs 2 --policy nearest --json").stdout)
+    line = "bench Tasks --seconds 0 --num-envs 2 --policy nearest --json --plot scaling.png"
+    found = json.loads(run(line).stdout)
+    with Image.open("scaling.png") as plot:
+        assert len(plot.getcolors(10**6)) > 100
     interfaces = {row["interface"] for row in found["results"]}
     assert {
         "gym.make",

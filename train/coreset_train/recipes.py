@@ -32,6 +32,8 @@ class Recipe(Settings):
     rivals: tuple[str, ...] = Field((), description="baselines drawn beside the learning curve")
 
 
+# Smaller clusters let an agent share out the work more evenly.
+_FINE_VIEW = {"threshold_factor": 0.25, "n_slots": 24, "new_tasks": "recluster"}
 _FAMILIES: dict[str, dict[str, Any]] = {
     "coverage": {
         "teacher": "lookahead",
@@ -53,8 +55,8 @@ _FAMILIES: dict[str, dict[str, Any]] = {
         "rivals": ("nearest", "agglomerative", "kmeans"),
     },
 }
-_FINE_VIEW = {"threshold_factor": 0.25, "n_slots": 24, "new_tasks": "recluster"}
 _SCENARIOS: dict[str, dict[str, Any]] = {
+    "Tasks": {"view": _FINE_VIEW},
     "TaskStream": {"view": _FINE_VIEW, "cloning": 0.5, "validation_episodes": 96},
     "TaskBursts": {"view": _FINE_VIEW, "validation_episodes": 96},
     # Long episodes: a discount keeps returns in range, and a few episodes tell enough.

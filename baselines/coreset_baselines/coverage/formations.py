@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coreset_baselines.coverage.controller import Scene, has_edges
-from coreset_gym.core.jit import inlined, kernel, scratch
+from coreset_gym.core.jit import inlined, kernel, scratch, stage
 from coreset_gym.coverage.limits import EVERYWHERE
 from coreset_gym.geometry.balls import enclose
 from coreset_gym.geometry.distances import Axes, bits, column_gap, copy_rows, from_bits, row_gap
@@ -17,7 +17,7 @@ from coreset_gym.geometry.projection import Limits, approach, overstretch
 from coreset_gym.geometry.trees import spanning_tree
 
 _ROBOT_BITS = np.int32(1023)  # room for MAX_ROBOTS
-_BALL_SLACK = 0.01
+_FINE, _COARSE = 0.01, 0.2  # how far a ball's squared radius may be above the least
 _CENTRING_ROUNDS = 6
 _SQUEEZES = 24
 _FIRST_SQUEEZE, _LAST_SQUEEZE = 0.15, 0.004
@@ -43,7 +43,7 @@ def assign(axes: Axes, points: np.ndarray, robots: np.ndarray, nearest: np.ndarr
     return attract(axes, points, robots, 0, nearest)
 
 
-@kernel
+@stage
 def attract(
     axes: Axes, points: np.ndarray, robots: np.ndarray, start: int, nearest: np.ndarray
 ) -> float:
@@ -102,10 +102,11 @@ def is_coupled(scene: Scene) -> bool:
 @kernel
 def propose(
     scene: Scene, work: Workspace, points: np.ndarray, variant: int, formation: np.ndarray
-) -> None:
-    """Replace a formation by a fresh one, with robots matched to places near their old ones.
+) -> float:
+    """Replace a formation by a rough fresh one, with robots matched to places near their old ones.
 
     The variant says where farthest-first starts, and how many robots are kept back as relays.
+    Returns the cover radius, which takes no account of tethers or links.
     """
     axes, n_robots = scene.limits.axes, scene.limits.n_robots
     before = scratch((n_robots, len(axes)), np.float64)
@@ -113,9 +114,11 @@ def propose(
     networked = scene.connected or scene.limits.link_range < np.inf
     n_serving = n_robots - (variant % (n_robots // 2 + 1) if networked else 0)
     spread(axes, points, variant % points.shape[1], formation[:n_serving], work.nearest)
-    _centre(scene.limits, work, points, formation[:n_serving])
-    _add_relays(axes, formation, n_serving, n_robots, len(scene.parent))
+    radius = _centre(scene.limits, work, points, formation[:n_serving], _COARSE)
+    if n_serving < n_robots:
+        _add_relays(axes, formation, n_serving, n_robots, len(scene.parent))
     match(axes, before, formation)
+    return radius
 
 
 @kernel
@@ -123,7 +126,9 @@ def refine(scene: Scene, work: Workspace, points: np.ndarray, formation: np.ndar
     """Improve a formation locally, under the limits. Returns its cost."""
     if is_coupled(scene):
         return _squeeze(scene, work, points, formation)
-    return _centre(scene.limits, work, points, formation[: scene.limits.n_robots])
+    robots = formation[: scene.limits.n_robots]
+    assign(scene.limits.axes, points, robots, work.nearest)
+    return _centre(scene.limits, work, points, robots, _FINE)
 
 
 @kernel
@@ -147,18 +152,20 @@ def _trip(axes: Axes, robots: np.ndarray, robot: int, places: np.ndarray, place:
 
 
 @kernel
-def _centre(limits: Limits, work: Workspace, points: np.ndarray, robots: np.ndarray) -> float:
-    """Move each robot to the centre of its points' smallest ball, and again. Returns the radius."""
+def _centre(
+    limits: Limits, work: Workspace, points: np.ndarray, robots: np.ndarray, slack: float
+) -> float:
+    """Centre each robot on the points assigned to it, and assign again. Returns the radius."""
     axes, nearest = limits.axes, work.nearest
     ends = scratch(len(robots) + 1, np.int64)
-    radius = assign(axes, points, robots, nearest)
+    radius = distance_of(nearest[worst_point(nearest)])
     for _ in range(_CENTRING_ROUNDS):
         _sort_by_robot(nearest, ends, work.members)
         spare = True
         for robot in range(len(robots)):
             members, place = work.members[ends[robot] : ends[robot + 1]], robots[robot]
             if len(members):
-                enclose(axes, points, members, work.weights, _BALL_SLACK, place)
+                enclose(axes, points, members, work.weights, slack, place)
             elif spare:  # one idle robot a round goes to the worst point
                 point, spare = worst_point(nearest), False
                 for axis in range(len(axes)):

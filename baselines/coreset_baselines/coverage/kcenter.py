@@ -7,12 +7,20 @@ import numpy as np
 from pydantic import Field
 
 from coreset_baselines.coverage.controller import Controller, Scene, look, steer
-from coreset_baselines.coverage.formations import Workspace, match, new_workspace, propose, refine
+from coreset_baselines.coverage.formations import (
+    Workspace,
+    is_coupled,
+    match,
+    new_workspace,
+    propose,
+    refine,
+)
 from coreset_gym.core.batch import row
 from coreset_gym.core.jit import inlined, kernel, scratch
 from coreset_gym.core.settings import Settings
 from coreset_gym.geometry.distances import copy_rows, row_gap
 
+_REFINED = 0.9  # refining seldom takes a rough formation's radius below this share
 _STRIDE = 7919  # a prime, so that successive variants start from slots far apart
 
 
@@ -62,7 +70,9 @@ def _choose_goals(scene: Scene, search: Search) -> None:
     for restart in range(search.restarts):
         copy_rows(axes, scene.nodes, rival)
         variant = _STRIDE * (scene.clock.steps * search.restarts + restart)
-        propose(scene, search.work, scene.points, variant, rival)
+        radius = propose(scene, search.work, scene.points, variant, rival)
+        if not is_coupled(scene) and _REFINED * radius + _trip_cost(scene, search, rival) > best:
+            continue
         cost = _judge(scene, search, rival)
         if cost < best:
             best = cost
@@ -75,7 +85,12 @@ def _judge(scene: Scene, search: Search, formation: np.ndarray) -> float:
     cost = refine(scene, search.work, scene.points, formation)
     if len(limits.tether_length) == 0:  # only then may any robot take any place
         match(limits.axes, scene.nodes[: limits.n_robots], formation)
-    trip = 0.0
+    return cost + _trip_cost(scene, search, formation)
+
+
+@inlined
+def _trip_cost(scene: Scene, search: Search, formation: np.ndarray) -> float:
+    limits, trip = scene.limits, 0.0
     for robot in range(limits.n_robots):
         trip = max(trip, row_gap(limits.axes, scene.nodes, robot, formation, robot))
-    return cost + search.inertia * math.sqrt(trip)
+    return search.inertia * math.sqrt(trip)

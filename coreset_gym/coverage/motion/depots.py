@@ -5,10 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from coreset_gym.core.batch import records, shared
-from coreset_gym.core.jit import kernel, part
-from coreset_gym.core.streams import below, between, random_bits
+from coreset_gym.core.jit import kernel, part, stage
+from coreset_gym.core.streams import below, between
 from coreset_gym.coresets.state import Clients
-from coreset_gym.coverage.motion.ground import corners, put, spot_near, stride, wander
+from coreset_gym.coverage.motion.ground import (
+    corners,
+    draw_directions,
+    put,
+    spot_near,
+    stride,
+    wander,
+)
 
 
 @part
@@ -52,12 +59,13 @@ class DepotMotion(NamedTuple):
             put(clients, seat, x, y, 0.0, 0.0)
         _launch_wave(self, clients, stream)
 
-    @kernel
+    @stage
     def move(self, clients: Clients, stream: np.ndarray) -> None:
-        key, box, still = np.uint32(random_bits(stream)), corners(self.box), np.float32(0)
+        draw_directions(clients, stream)
+        box, still = corners(self.box), np.float32(0)
         for seat in range(len(self.depot)):
             home = self.home[0, seat], self.home[1, seat]
-            wander(clients, np.uintp(seat), key, home, (still, still), self.gait, box)
+            wander(clients, np.uintp(seat), home, (still, still), self.gait, box)
         if not _travel(self, clients):
             _launch_wave(self, clients, stream)
 
@@ -87,7 +95,7 @@ def _launch_wave(motion: DepotMotion, clients: Clients, stream: np.ndarray) -> N
         traveller.speed = between(stream, motion.travel_speed[0], motion.travel_speed[1])
 
 
-@kernel
+@stage
 def _travel(motion: DepotMotion, clients: Clients) -> bool:
     """Advance the wave, in place of its clients' wandering. Says whether any is still out."""
     any_out = False

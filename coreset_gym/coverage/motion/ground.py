@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from coreset_gym.core.jit import inlined, kernel
-from coreset_gym.core.streams import between, noise, uniform
+from coreset_gym.core.streams import between, noise, random_bits, uniform
 from coreset_gym.coresets.state import Clients
 
 Real = float | np.float32
@@ -52,23 +52,29 @@ def corners(box: np.ndarray) -> tuple[Pair, Pair]:
 
 
 @inlined
+def draw_directions(clients: Clients, stream: np.ndarray) -> None:
+    """Leave a random unit vector in each velocity, for `wander`. Two short loops beat one long."""
+    key = np.uint32(random_bits(stream))
+    for seat in range(len(clients.present)):
+        clients.velocity[0, seat], clients.velocity[1, seat] = _direction(noise(key, seat))
+
+
+@inlined
 def wander(
     clients: Clients,
     seat: np.uintp,
-    key: np.uint32,
     home: Pair,
     drift: Pair,
     gait: Pair,
     box: tuple[Pair, Pair],
 ) -> None:
-    """Drift along with home, and step in a random direction unless that strays too far from it.
+    """Drift along with home, and step in the direction drawn unless that strays too far from it.
 
     `gait` is the step's length and the radius around home. Loops over this vectorise.
     """
     (speed, radius), (low, high) = gait, box
     x, y = clients.position[0, seat], clients.position[1, seat]
-    across, along = _direction(noise(key, seat))
-    dx, dy = speed * across, speed * along
+    dx, dy = speed * clients.velocity[0, seat], speed * clients.velocity[1, seat]
     off_x, off_y = x - home[0], y - home[1]
     before = max(off_x * off_x + off_y * off_y, radius * radius)
     stays = (off_x + dx) * (off_x + dx) + (off_y + dy) * (off_y + dy) <= before

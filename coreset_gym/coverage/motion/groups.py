@@ -5,10 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from coreset_gym.core.batch import records, shared
-from coreset_gym.core.jit import kernel, part
-from coreset_gym.core.streams import random_bits
+from coreset_gym.core.jit import kernel, part, stage
 from coreset_gym.coresets.state import Clients
-from coreset_gym.coverage.motion.ground import corners, put, spot_in_box, spot_near, stride, wander
+from coreset_gym.coverage.motion.ground import (
+    corners,
+    draw_directions,
+    put,
+    spot_in_box,
+    spot_near,
+    stride,
+    wander,
+)
 
 _MILLING = 0.25  # a member's own step, as a share of its group's
 
@@ -44,9 +51,10 @@ class GroupMotion(NamedTuple):
                 x, y = spot_near(self.box, group.x, group.y, radius, stream)
                 put(clients, seat, x, y, 0.0, 0.0)
 
-    @kernel
+    @stage
     def move(self, clients: Clients, stream: np.ndarray) -> None:
-        key, box = np.uint32(random_bits(stream)), corners(self.box)
+        draw_directions(clients, stream)
+        box = corners(self.box)
         for index in range(len(self.groups)):
             group, radius = self.groups[index], self.radius[index]
             dx, dy, arrived = stride(group.x, group.y, group.to_x, group.to_y, self.speed)
@@ -54,7 +62,7 @@ class GroupMotion(NamedTuple):
             drift = np.float32(dx), np.float32(dy)
             gait = np.float32(_MILLING * self.speed), np.float32(radius)
             for seat in range(self.first_seat[index], self.first_seat[index + 1]):
-                wander(clients, np.uintp(seat), key, home, drift, gait, box)
+                wander(clients, np.uintp(seat), home, drift, gait, box)
             group.x, group.y = group.x + dx, group.y + dy
             if arrived:
                 group.to_x, group.to_y = spot_in_box(self.box, radius, stream)

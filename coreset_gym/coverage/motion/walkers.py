@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coreset_gym.core.batch import Record, records, shared
-from coreset_gym.core.jit import kernel, part
+from coreset_gym.core.jit import kernel, part, stage
 from coreset_gym.core.streams import below
 from coreset_gym.coresets.state import Clients
 from coreset_gym.coverage.motion.ground import put, spot_in_box, spot_near, stride
@@ -44,7 +44,7 @@ class WalkerMotion(NamedTuple):
             put(clients, seat, x, y, 0.0, 0.0)
             _set_out(self, seat, stream)
 
-    @kernel
+    @stage
     def move(self, clients: Clients, stream: np.ndarray) -> None:
         self.meeting.steps_left -= 1
         if self.meeting.steps_left == 0:

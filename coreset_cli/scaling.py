@@ -1,0 +1,51 @@
+"""How the time of a step grows with the clients or tasks, under each compressor."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+from gymnasium.envs.registration import EnvSpec
+from matplotlib.figure import Figure
+
+from coreset_baselines import timing
+from coreset_baselines.evaluation.contenders import scenario_of
+
+_AXES = {
+    "coverage": ("n_clients", (10, 100, 1_000, 10_000, 100_000)),
+    "allocation": ("n_tasks", (10, 30, 100, 300)),
+}
+_COMPRESSORS = {
+    "coverage": ("net", "kinematic", "static", "uniform", "none"),
+    "allocation": ("agglomerative", "kmeans", "kmeans_threshold", "none"),
+}
+_MAX_BATCH, _STEPS = 128, 256
+
+
+def draw_scaling(
+    spec: EnvSpec,
+    settings: Mapping[str, Any],
+    path: Path,
+    seconds: float,
+    progress: Callable[[float], None],
+) -> None:
+    family = scenario_of(spec).family
+    (setting, sizes), compressors = _AXES[family], _COMPRESSORS[family]
+
+    def microseconds(**point: Any) -> float:
+        chosen = {**settings, **point}
+        batch = min(timing.usual_batch(spec, chosen), _MAX_BATCH)
+        lap = timing.vector_lap(gymnasium.make_vec(spec, batch, **chosen), _STEPS)
+        return 1e6 / timing.race({"lap": lap}, seconds)["lap"]
+
+    figure = Figure((6.4, 4), layout="constrained")
+    axes = figure.subplots()
+    for done, compressor in enumerate(compressors):
+        progress(done / len(compressors))
+        times = [microseconds(compressor=compressor, **{setting: size}) for size in sizes]
+        axes.loglog(sizes, times, "o-", label=compressor)
+    axes.set(title=f"{spec.name} through make_vec", xlabel=setting, ylabel="µs per world and step")
+    axes.legend(title="compressor", frameon=False)
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path, dpi=110)
+    progress(1)
