@@ -1,7 +1,7 @@
 """Training with Stable-Baselines3: vector environments, set policies, recipes and weights."""
 
 try:
-    from coreset_train.agents import load_policy
+    from coreset_train.agents import env_settings, load_policy
     from coreset_train.policies import MaskableSetPolicy, SetPolicy, SetSacPolicy
     from coreset_train.training import train
     from coreset_train.vec_env import make_vec_env
@@ -12,4 +12,12 @@ except ModuleNotFoundError as error:
         name=error.name,
     ) from error
 
-__all__ = ["MaskableSetPolicy", "SetPolicy", "SetSacPolicy", "load_policy", "make_vec_env", "train"]
+__all__ = [
+    "MaskableSetPolicy",
+    "SetPolicy",
+    "SetSacPolicy",
+    "env_settings",
+    "load_policy",
+    "make_vec_env",
+    "train",
+]

@@ -11,12 +11,14 @@ from typing import Any
 import numpy as np
 import safetensors.torch
 import torch
+from gymnasium.envs.registration import EnvSpec
 from safetensors import SafetensorError
 
 from coreset_baselines.baseline import Baseline
-from coreset_baselines.evaluation.contenders import Contender
+from coreset_baselines.evaluation.contenders import Contender, scenario_of
 from coreset_baselines.policy import Policy, worlds_of
 from coreset_gym.core.settings import Scenario
+from coreset_gym.registry import find_spec
 from coreset_train.networks import NETWORKS
 from coreset_train.networks.parts import FAR
 from coreset_train.policies import SAC_GAIN
@@ -24,7 +26,13 @@ from coreset_train.policies import SAC_GAIN
 FORMAT_VERSION = 1
 CARD, WEIGHTS = "policy.json", "policy.safetensors"
 PRETRAINED = Path(__file__).parent / "pretrained"
-_STAND_INS = {"coverage": "Depots", "allocation": "Tasks"}  # for scenarios without own weights
+# Whose weights serve a scenario, or a whole family, that has none of its own.
+_STAND_INS = {
+    "TaskBursts": "TaskStream",
+    "TaskLog": "Dispatch",
+    "Coverage": "Depots",
+    "Allocation": "Tasks",
+}
 _MAX_PAIRS = 2_000_000  # of rows in one pass through a network, which bounds its memory
 
 
@@ -71,9 +79,14 @@ def load_policy(source: str | os.PathLike[str], env: Any) -> Policy:
     return find_agent(source, type(worlds_of(env).config)).policy(env)
 
 
+def env_settings(source: str | os.PathLike[str], env: str | EnvSpec) -> dict[str, Any]:
+    """The settings that show a scenario to an agent as it was shown in training."""
+    return dict(find_agent(source, scenario_of(find_spec(env))).view_settings)
+
+
 def find_agent(source: str | os.PathLike[str], scenario: type[Scenario]) -> Agent:
     if source == "pretrained":
-        names = [parent.__name__ for parent in scenario.__mro__] + [_STAND_INS[scenario.family]]
+        names = [_STAND_INS.get(parent.__name__, parent.__name__) for parent in scenario.__mro__]
         source = next(PRETRAINED / name for name in names if (PRETRAINED / name).is_dir())
     agent = load_agent(Path(source))
     agent.require_family(scenario.family)
