@@ -1,9 +1,7 @@
 """coreset-gym collect."""
 
-import contextlib
 import os
 import re
-import sys
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,7 +15,8 @@ from gymnasium.envs.registration import EnvSpec
 from coreset_baselines.evaluation.episodes import Playthrough
 from coreset_baselines.evaluation.run import fitting_batch
 from coreset_cli import options
-from coreset_cli.output import FILE_SETTINGS, blaming, print_json, progress_bars
+from coreset_cli.output import blaming, print_json, progress_bars
+from coreset_gym.core.settings import anchored
 
 _BATCH_SIZE = 16  # whole episodes are held in memory until they are written
 
@@ -49,13 +48,11 @@ def collect(
         name or f"coreset-gym/{spec.name.lower()}/{re.sub(r'[^a-z0-9]+', '_', policy.lower())}-v0"
     )
     (contender,), settings = options.find_contenders([policy], spec, settings)
-    for key in FILE_SETTINGS:  # so that the dataset replays from any folder
-        if isinstance(settings.get(key), str) and Path(settings[key]).is_file():
-            settings[key] = str(Path(settings[key]).resolve())
+    settings = {key: anchored(key, value) for key, value in settings.items()}
     env = gymnasium.make(spec, **(settings | dict(contender.settings)))
     size = min(_BATCH_SIZE, fitting_batch(spec, {**settings, **contender.settings}, seed))
     dataset, seeds = None, range(seed, seed + episodes)
-    with contextlib.redirect_stdout(sys.stderr), progress_bars() as show:
+    with progress_bars() as show:
         for start in range(0, episodes, size):
             show("collecting", start / episodes)
             batch = seeds[start : start + size]

@@ -1,9 +1,7 @@
 """coreset-gym evaluate."""
 
-import contextlib
 import functools
 import itertools
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -50,13 +48,14 @@ def evaluate(
 ) -> None:
     """Compare policies on the same episodes, with 95% intervals."""
     axes = dict(map(_parse_sweep, sweeps))
+    if len(axes) < len(sweeps):
+        raise ValueError("Give all values of a setting in one --sweep, as in n_robots=2,4,8.")
     points = [dict(zip(axes, each, strict=True)) for each in itertools.product(*axes.values())]
     goal = parse_target(target, axes, spec, settings) if target else None
-    for path in filter(None, (csv, report)):
-        writable(path, settings)
-    # What a user's policy prints must not end up in the JSON.
-    with contextlib.redirect_stdout(sys.stderr), progress_bars() as show:
-        contenders, settings = options.find_contenders(policies, spec, settings)
+    for path, point in itertools.product(filter(None, (csv, report)), points):
+        writable(path, settings | point)
+    with progress_bars() as show:
+        contenders, settings = options.find_contenders(policies, spec, settings, points)
         evaluations = sweep(
             spec,
             contenders,

@@ -5,14 +5,15 @@ import pkgutil
 import shlex
 import sys
 import tomllib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 from gymnasium.envs.registration import EnvSpec
 
-from coreset_cli.output import FILE_SETTINGS, remark
+from coreset_cli.output import remark, reserve_stdout
+from coreset_gym.core.settings import FILE_SETTINGS
 from coreset_gym.registry import find_spec
 
 if TYPE_CHECKING:
@@ -39,7 +40,8 @@ def _read_config(context: click.Context, parameter: click.Parameter, path: Path 
         settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except ValueError as error:
         raise ValueError(f"{path} is not TOML in UTF-8: {error}") from None
-    settings |= settings.pop("settings", {})
+    if isinstance(settings.get("settings"), dict):
+        settings |= settings.pop("settings")
     for key in FILE_SETTINGS:
         value = settings.get(key)
         if isinstance(value, str) and (Path(value).suffix or (path.parent / value).is_file()):
@@ -80,7 +82,12 @@ def settings_option(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 json_option: Decorator = click.option(
-    "--json", "as_json", is_flag=True, help="Print one JSON object and nothing else."
+    "--json",
+    "as_json",
+    is_flag=True,
+    is_eager=True,
+    callback=reserve_stdout,
+    help="Print one JSON object and nothing else.",
 )
 seed_option: Decorator = click.option(
     "--seed", type=click.IntRange(0, 2**62), default=0, show_default=True, help="The first seed."
@@ -101,19 +108,23 @@ def _load(load: Callable[[str], Any], name: str) -> Any:
 
 
 def find_contenders(
-    texts: Iterable[str], spec: EnvSpec, settings: Mapping[str, Any]
+    texts: Iterable[str],
+    spec: EnvSpec,
+    settings: Mapping[str, Any],
+    points: Sequence[Mapping[str, Any]] = ({},),
 ) -> tuple[list["Contender"], dict[str, Any]]:
     """What each `--policy` names, and the settings to play them under.
 
     Only here do folders become policies. An agent brings the view that it was trained with, and
     moves everyone to the frames of its recording that it has not seen, unless `window` is set.
+    `points` are the further settings of a sweep.
     """
     from coreset_baselines import Contender
     from coreset_baselines.catalogue import BASELINES
     from coreset_baselines.evaluation.contenders import as_contender, parse_policy, scenario_of
 
     contenders = []
-    held_out: dict[str, Any] = {}
+    given, unseen = {*settings, *points[0]}, []
     for text in texts:
         name, keys = parse_policy(text)
         is_baseline = any(name in table for table in BASELINES.values())
@@ -122,13 +133,17 @@ def find_contenders(
             from coreset_train.agents import find_agent
 
             agent = find_agent(name, scenario_of(spec))
-            view = {key: value for key, value in agent.view_settings.items() if key not in settings}
+            view = {key: value for key, value in agent.view_settings.items() if key not in given}
             contenders.append(Contender(text, agent.policy, view | keys))
-            held_out |= {} if "window" in settings else agent.held_out(settings)
+            for point in [] if "window" in given else points:
+                unseen.append(agent.held_out(scenario_of(spec)(**{**settings, **point})))
         elif not is_baseline and ":" in name:
             contenders.append(Contender(text, _load(pkgutil.resolve_name, name), keys))
         else:
             contenders.append(as_contender(text, scenario_of(spec)))
+    held_out = next(filter(None, unseen), {})
+    if any(each and each["window"] != held_out["window"] for each in unseen):
+        raise ValueError("The agents were trained on different parts of the trace: set `window`.")
     if held_out:
         remark(f"Playing window={held_out['window']} of the trace, which training did not see.")
     return contenders, held_out | dict(settings)

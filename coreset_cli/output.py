@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,11 +14,20 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-FILE_SETTINGS = ("trace", "instance", "map")
+from coreset_gym.core.settings import FILE_SETTINGS
+
+
+def reserve_stdout(context: click.Context, parameter: click.Parameter, as_json: bool) -> bool:
+    """Under `--json`, whatever else is printed, by a user's code too, goes to standard error."""
+    if as_json:
+        context.meta["stdout"] = sys.stdout
+        context.with_resource(contextlib.redirect_stdout(sys.stderr))
+    return as_json
 
 
 def print_json(value: Any) -> None:
-    click.echo(json.dumps(value, default=_plain, allow_nan=False))
+    stdout = click.get_current_context().meta["stdout"]
+    click.echo(json.dumps(value, default=_plain, allow_nan=False), stdout)
 
 
 def _plain(value: Any) -> Any:

@@ -18,6 +18,7 @@ from coreset_baselines.evaluation.contenders import scenario_of
 from coreset_baselines.evaluation.results import Evaluation
 from coreset_cli import animation, plots, tables
 from coreset_cli.options import command_line
+from coreset_cli.output import remark
 
 _FRAMES, _MAX_ANIMATED = 130, 6
 _LIBRARIES = ("coreset-gym", "gymnasium", "numba", "numpy")
@@ -36,13 +37,6 @@ def write_report(
     first = evaluations[0]
     worlds = scenario_of(spec)(**first.settings).build(1)
     played = [each for each, result in zip(contenders, first, strict=True) if not result.error]
-    film = io.BytesIO()
-    if played:
-        progress = functools.partial(show, "animating")
-        frames = animation.animate(
-            spec, first.settings, played[:_MAX_ANIMATED], first.seed, _FRAMES, progress
-        )
-        animation.save(frames, film, "webp")
     cumulative = "cost" not in worlds.step_info
     loader = jinja2.PackageLoader("coreset_cli", ".")
     template = jinja2.Environment(loader=loader, autoescape=True).get_template("report.html")
@@ -52,7 +46,7 @@ def write_report(
         first=first,
         sweep=_embed(plots.over_sweep(evaluations, points), "svg+xml") if points[0] else None,
         sections=[_section(*each, cumulative) for each in zip(evaluations, points, strict=True)],
-        film=_embed(film.getvalue(), "webp") if played else None,
+        film=_film(spec, first, played, show),
         film_settings=tables.describe(points[0]),
         extras={
             title: _embed(extra.read_bytes(), "png") if isinstance(extra, Path) else extra
@@ -87,3 +81,29 @@ def _section(evaluation: Evaluation, point: dict[str, Any], cumulative: bool) ->
 
 def _embed(content: bytes, kind: str) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def _film(
+    spec: EnvSpec,
+    evaluation: Evaluation,
+    contenders: Sequence[Contender],
+    show: Callable[[str, float], None],
+) -> str | None:
+    """A policy that fails only now must not cost the others their page."""
+    if not contenders:
+        return None
+    progress, film = functools.partial(show, "animating"), io.BytesIO()
+    try:
+        frames = animation.animate(
+            spec,
+            evaluation.settings,
+            contenders[:_MAX_ANIMATED],
+            evaluation.seed,
+            _FRAMES,
+            progress,
+        )
+    except ValueError as error:
+        remark(f"The report has no animation. {error}")
+        return None
+    animation.save(frames, film, "webp")
+    return _embed(film.getvalue(), "webp")

@@ -14,6 +14,7 @@ from gymnasium.envs.registration import EnvSpec
 from coreset_baselines import evaluate
 from coreset_baselines.evaluation.contenders import parse_assignment, scenario_of
 from coreset_baselines.evaluation.results import Evaluation
+from coreset_baselines.evaluation.run import quietly
 from coreset_baselines.evaluation.statistics import estimate
 from coreset_cli import options
 from coreset_cli.output import print_json, progress_bars, remark
@@ -66,11 +67,11 @@ def train(
             if not seeds:
                 run(spec, out, seed=seed, progress=functools.partial(show, "training"))
             else:
-                if not arguments["resume"]:
+                if not (arguments["resume"] and any(out.glob(f"seed-*/{runs.PLAN}"))):
                     runs.require_unused(out)
                 jobs = [
-                    joblib.delayed(run)(
-                        spec, folder, seed=number, resume=(folder / runs.PLAN).exists()
+                    joblib.delayed(quietly)(
+                        run, spec, folder, seed=number, resume=(folder / runs.PLAN).exists()
                     )
                     for number, folder in zip(numbers, folders, strict=True)
                 ]

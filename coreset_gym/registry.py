@@ -47,6 +47,8 @@ def find_spec(env: str | EnvSpec) -> EnvSpec:
 
     if isinstance(env, EnvSpec):
         return env
+    if not isinstance(env, str):
+        raise ValueError(f"Name a scenario by its id, such as 'Depots', and not as {env!r:.60}.")
     ours = {key: spec for key, spec in gymnasium.registry.items() if "scenario" in spec.kwargs}
     known = {spec.name: spec for spec in ours.values()} | ours
     if env not in known:

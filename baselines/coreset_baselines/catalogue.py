@@ -5,7 +5,7 @@ from typing import Any
 
 from coreset_baselines import allocation, coverage
 from coreset_baselines.baseline import Baseline
-from coreset_baselines.policy import Policy, worlds_of
+from coreset_baselines.policy import Policy, members_of, one_each, worlds_of
 from coreset_gym.core.settings import suggest
 
 BASELINES = {"coverage": coverage.BASELINES, "allocation": allocation.BASELINES}
@@ -25,8 +25,10 @@ def env_settings(name: str) -> dict[str, Any]:
     return dict(find_baseline(name).needs)
 
 
-def make_policy(name: str, env: Any, *, seed: int = 0, **options: Any) -> Policy:
+def make_policy(name: str, env: Any, *, seed: int = 0, **options: Any) -> Any:
     """A baseline for a single, vector or PettingZoo environment, as a callable."""
+    if members := list(enumerate(members_of(env))):
+        return one_each([make_policy(name, own, seed=seed + i, **options) for i, own in members])
     worlds = worlds_of(env)
     baseline = find_baseline(name, worlds.family)
     unmet = {

@@ -1,9 +1,10 @@
 """A baseline behind the shapes that each interface uses."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from gymnasium import Space
 
 from coreset_baselines.baseline import Baseline
 from coreset_gym.api.turns import TurnEnv
@@ -17,6 +18,31 @@ def worlds_of(env: Any) -> Worlds:
             f"Expected an environment of coreset-gym, single or natively batched, not {env!r:.80}."
         )
     return worlds
+
+
+def members_of(env: Any) -> list[Any]:
+    """The single environments inside a `SyncVectorEnv` or a `DummyVecEnv`."""
+    _require_plain(env)
+    return list(getattr(getattr(env, "unwrapped", None), "envs", ()))
+
+
+def one_each(policies: Sequence[Callable[[Any], Any]]) -> Callable[[Any], Any]:
+    """A batched policy from one per row."""
+    return lambda batch: np.array([act(own) for act, own in zip(policies, batch, strict=True)])
+
+
+def _require_plain(env: Any) -> None:
+    inner = getattr(env, "unwrapped", env)
+    spaces = [
+        (getattr(env, name, None), getattr(inner, name, None))
+        for name in ("observation_space", "action_space")
+    ]
+    changed = any(isinstance(outer, Space) and outer != own for outer, own in spaces)
+    if changed or getattr(env, "norm_obs", False):
+        raise ValueError(
+            f"Our policies take the environment's own observations and actions, and a wrapper in "
+            f"{env!r:.80} changes them. Use it without that wrapper."
+        )
 
 
 class Policy:
@@ -40,6 +66,9 @@ class Policy:
             return self.baseline.act(batch)
         if (1, *batch.shape) == shape:
             return self.baseline.act(batch[None])[0]
+        team = worlds.n_worlds * worlds.n_robots * worlds.layout.size
+        if batch.size == team and batch.shape[-1] == shape[1] and not worlds.takes_turns:
+            return self.baseline.act(worlds.observe()).reshape(*batch.shape[:-1], -1)
         raise ValueError(f"This policy takes observations of shape {shape}, not {batch.shape}.")
 
     def counters(self) -> dict[str, np.ndarray]:

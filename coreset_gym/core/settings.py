@@ -2,7 +2,8 @@
 
 import difflib
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, get_args
 
 import numpy as np
 from pydantic import (
@@ -20,6 +21,8 @@ from coreset_gym.core.plugins import checked_callable
 if TYPE_CHECKING:
     from coreset_gym.core.worlds import Worlds
 
+FILE_SETTINGS = ("trace", "instance", "map")
+
 
 class Settings(BaseModel):
     """A frozen set of named values. Rules across several of them go in `model_post_init`."""
@@ -35,11 +38,11 @@ class Settings(BaseModel):
 
     @field_validator("*", mode="before")
     @classmethod
-    def _refuse_flags_as_numbers(cls, value: Any, info: ValidationInfo) -> Any:
-        if isinstance(value, bool) and cls.model_fields[str(info.field_name)].annotation in (
-            int,
-            float,
-        ):
+    def _read(cls, value: Any, info: ValidationInfo) -> Any:
+        kind = cls.model_fields[str(info.field_name)].annotation
+        if isinstance(value, str) and value.lower() == "none" and type(None) in get_args(kind):
+            return None  # TOML has no word for it
+        if isinstance(value, bool) and kind in (int, float):
             raise ValueError("it must be a number")
         return value
 
@@ -81,6 +84,10 @@ class Scenario(Settings):
         """Further settings for training, and for testing on data that training did not see."""
         return {}, {}
 
+    def recording(self) -> str | None:
+        """What tells the replayed data from any other, however and wherever it is saved."""
+        return None
+
     def episode_spans(self, worlds: Any) -> np.ndarray | None:
         """Where episodes replay one recording: each world's first and last frame, (worlds, 2)."""
         return None
@@ -97,6 +104,12 @@ def default(parent: type[Settings], name: str, value: Any) -> Any:
     changed = Field(value, description=field.description)
     changed.metadata = field.metadata
     return changed
+
+
+def anchored(key: str, value: Any) -> Any:
+    """A setting's value. If that names a file, its path from the root, to be stored for later."""
+    is_file = key in FILE_SETTINGS and isinstance(value, str | Path) and Path(value).is_file()
+    return str(Path(value).resolve()) if is_file else value
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

@@ -117,6 +117,11 @@ class Trace(Coverage):
         horizon = min(self._fit_horizon(outline, window) for window in (training, testing))
         return {"window": training, "horizon": horizon}, {"window": testing, "horizon": horizon}
 
+    def recording(self) -> str:
+        outline = self.model_copy(update={"time_step": None, "max_gap": None})._load().outline
+        sides = " x ".join(f"{side:.5g}" for side in np.ptp(outline.corners, axis=0))
+        return f"{len(outline.times)} frames of up to {outline.n_seats} clients in {sides}"
+
     def episode_spans(self, worlds: Any) -> np.ndarray:
         config = worlds.config
         offset = _frames_in(config._outline, config.window).start

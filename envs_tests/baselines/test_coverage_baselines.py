@@ -157,3 +157,22 @@ def test_a_baseline_says_what_it_needs():
         make_policy("kcenter", env, restart=3)
     with pytest.raises(ValueError, match="observations of shape"):
         make_policy("kcenter", env)(np.zeros(3))
+
+
+def test_a_baseline_serves_sync_vectors_and_team_batches():
+    native, sync = (gym.make_vec("CoresetGym/Depots-v0", 2, mode) for mode in (None, "sync"))
+    team = coreset_gym.make_team_vec("Depots", 2)
+    expected, *others = (
+        make_policy("local", env)(env.reset(seed=0)[0]) for env in (native, sync, team)
+    )
+    np.testing.assert_array_equal(others[0], expected)
+    np.testing.assert_array_equal(others[1], expected.reshape(2, 5, 2))
+
+
+def test_wrappers_that_change_what_a_baseline_reads_are_refused():
+    env = gym.make("CoresetGym/Depots-v0")
+    for wrapped in (gym.wrappers.NormalizeObservation(env), gym.wrappers.RescaleAction(env, 0, 1)):
+        with pytest.raises(ValueError, match="changes them"):
+            make_policy("kcenter", wrapped)
+    counted = gym.wrappers.RecordEpisodeStatistics(env)
+    assert make_policy("kcenter", counted)(counted.reset(seed=0)[0]) in env.action_space

@@ -97,10 +97,12 @@ def test_a_failing_policy_is_named_and_the_rest_are_kept():
     def babbles(env):
         return lambda observations: np.full(env.action_space.shape, np.nan)
 
-    results = evaluate("Depots", [crashes, "hold", babbles, lambda env: len], 3, settings=SHORT)
+    results = evaluate(
+        "Depots", [crashes, "hold", babbles, lambda env: len, lambda env: abs], 3, settings=SHORT
+    )
     assert results["crashes"].error == "RuntimeError: out of ideas"
     assert "NaN" in results["babbles"].error
-    assert "shape" in results[3].error
+    assert "shape" in results["<lambda> 4"].error
     assert len(results["hold"].episodes["cost"]) == 3
 
 

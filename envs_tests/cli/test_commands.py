@@ -123,6 +123,35 @@ def test_what_train_wrote_is_tested_on_other_frames():
     assert json.loads(run(line).stdout)["settings"]["window"] == [0.7, 1]
 
 
+def test_agents_from_different_parts_of_a_trace_need_a_window():
+    write_trace(Path("walk.csv"))
+    line = f"train Trace --set trace=walk.csv --steps 32 {TINY}"
+    run(f"{line} --out early")
+    run(f"{line} --out late --set window=[0.5,1]")
+    assert "never overwritten" in run(f"{line} --out late --seeds 1 --resume", code=1).stderr
+    line = "evaluate Trace --sweep trace=walk.csv --workers 1 --policy early --policy late"
+    assert "different parts" in run(line, code=1).stderr
+
+
+def test_a_sweep_overrides_an_agents_own_view():
+    line = "evaluate TaskStream --policy pretrained --sweep n_slots=1,24 --episodes 4 --workers 1"
+    one, many = (
+        each["metrics"]["cost"] for each in json.loads(run(f"{line} --json").stdout)["results"]
+    )
+    assert many["mean"] < one["mean"]
+
+
+def test_json_stays_pure_and_results_survive_a_failing_animation():
+    Path("noisy.py").write_text(
+        "print('hello')\ndef pair(env):\n    print('hi')\n    return lambda _: [[0] * 12] * 2\n"
+    )
+    line = f"evaluate Relay {SHORT} --set link_range=none --policy noisy:pair --episodes 2"
+    result = run(f"{line} --report page.html --json")
+    assert json.loads(result.stdout)["results"][0]["metrics"]["cost"]["mean"] > 0
+    assert "no animation" in result.stderr
+    assert Path("page.html").exists()
+
+
 def test_the_demo_writes_a_report():
     found = json.loads(run(f"demo {SHORT} --minutes 0.001 --out demo --json").stdout)
     assert "your agent" in [each["policy"] for each in found["results"]]
@@ -183,6 +212,9 @@ def test_a_collected_dataset_loads_and_replays(env, tmp_path, monkeypatch):
         ("evaluate Depots --policy hold --set n_robots=many", "'n_robots'"),
         ("evaluate Depots --policy hold --set num_envs=3", "no setting 'num_envs'"),
         ("evaluate Depots --policy hold --target cost=3", "needs one --sweep"),
+        ("evaluate Depots --policy hold --sweep horizon=1 --sweep horizon=2", "in one --sweep"),
+        ("evaluate Trace --policy hold --sweep trace=a.csv,b.csv --csv b.csv", "being read"),
+        ("train Tasks --out run --recipe 'rivals=[\"neares\"]'", "Did you mean 'nearest'"),
         ("evaluate Depots --policy exact --episodes 1", "exact failed"),
         ("evaluate Trace --policy hold", "needs the setting 'trace'"),
         ("evaluate Trace --policy hold --set trace=gone.csv", "gone.csv"),

@@ -7,6 +7,7 @@ import torch
 
 import coreset_gym
 from coreset_baselines import evaluate
+from coreset_gym.coverage.trace import Trace
 from coreset_train import load_policy, train
 from coreset_train.agents import PRETRAINED, load_agent
 from envs_tests.scenarios import SMALL, visitors
@@ -77,7 +78,7 @@ def test_ctrl_c_leaves_a_checkpoint_and_nothing_is_overwritten(tmp_path):
     with pytest.raises(ValueError, match="has n_tasks 8; it cannot resume with 9"):
         train("Tasks", tmp_path, resume=True, settings={"n_tasks": 9})
     shares = []
-    train("Tasks", tmp_path, resume=True, progress=shares.append, **arguments)
+    train("Tasks", tmp_path, steps=128, resume=True, progress=shares.append, **arguments)
     assert shares == [0.75, 1]
 
 
@@ -86,7 +87,11 @@ def test_training_on_a_trace_keeps_frames_back(tmp_path):
     trace.write_text("t,id,x,y\n" + "".join("{:g},{:g},{},{}\n".format(*row) for row in visitors()))
     train("Trace", tmp_path / "run", steps=32, settings={"trace": trace}, recipe=TINY)
     moved = shutil.copy(trace, tmp_path / "moved.csv")
-    assert load_agent(tmp_path / "run").held_out({"trace": moved})["window"] == [0.7, 1]
+    with moved.open("a") as file:
+        file.write("\n\n")
+    agent = load_agent(tmp_path / "run")
+    assert agent.held_out(Trace(trace=moved))["window"] == [0.7, 1]
+    assert agent.held_out(Trace(trace=visitors(seed=1))) == {}
 
 
 @pytest.mark.parametrize("env_id", SMALL)

@@ -1,10 +1,9 @@
 """Trained policies: weights in safetensors beside a card in JSON, and never a pickle."""
 
 import dataclasses
-import hashlib
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,7 @@ from safetensors import SafetensorError
 
 from coreset_baselines.baseline import Baseline
 from coreset_baselines.evaluation.contenders import Contender, scenario_of
-from coreset_baselines.policy import Policy, worlds_of
+from coreset_baselines.policy import Policy, members_of, one_each, worlds_of
 from coreset_gym.core.settings import Scenario
 from coreset_gym.registry import find_spec
 from coreset_train.networks import NETWORKS
@@ -46,16 +45,18 @@ class Agent:
         """How the world was shown in training, where that was not the scenario's default."""
         return self.card["view_settings"]
 
-    def held_out(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+    def held_out(self, config: Scenario) -> dict[str, Any]:
         """Settings that keep an evaluation off the frames that these weights were trained on."""
         recording = self.card["recording"]
-        same = recording is not None and recording == digest_of_recording(settings)
+        same = recording is not None and recording == config.recording()
         return self.card["held_out"] if same else {}
 
     def contender(self, label: str) -> Contender:
         return Contender(label, self.policy, self.view_settings)
 
-    def policy(self, env: Any) -> Policy:
+    def policy(self, env: Any) -> Callable[[Any], Any]:
+        if members := members_of(env):
+            return one_each([self.policy(member) for member in members])
         worlds = worlds_of(env)
         self.require_family(worlds.family)
         return Policy(_Greedy(worlds, self, 0), env)
@@ -74,9 +75,10 @@ class Agent:
         replace_file(folder / CARD, (json.dumps(card, indent=2) + "\n").encode())
 
 
-def load_policy(source: str | os.PathLike[str], env: Any) -> Policy:
+def load_policy(source: str | os.PathLike[str], env: Any) -> Callable[[Any], Any]:
     """`"pretrained"`, or a folder that `train` wrote, as a policy for `env`."""
-    return find_agent(source, type(worlds_of(env).config)).policy(env)
+    first, *_ = members_of(env) or [env]
+    return find_agent(source, type(worlds_of(first).config)).policy(env)
 
 
 def env_settings(source: str | os.PathLike[str], env: str | EnvSpec) -> dict[str, Any]:
@@ -108,15 +110,6 @@ def load_agent(folder: Path) -> Agent:
         reason = " ".join(f"{type(error).__name__}: {error}".split())
         raise ValueError(f"The policy in {folder} cannot be loaded. {reason:.300}") from None
     return Agent(network.eval(), card)
-
-
-def digest_of_recording(settings: Mapping[str, Any]) -> str | None:
-    """What tells a trace file from every other, wherever it lies."""
-    path = settings.get("trace")
-    if not isinstance(path, str | os.PathLike) or not Path(path).is_file():
-        return None
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def replace_file(path: Path, content: bytes) -> None:

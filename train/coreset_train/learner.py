@@ -27,6 +27,7 @@ from coreset_train.vec_env import NativeVecEnv, make_vec_env
 _SYLLABUS = 16  # rollouts whose lessons are kept
 _CLONING_BATCH = 128
 _MIN_CLONING_STEPS = 50_000
+_MAX_FEATURES = 60_000  # in one step of all worlds, so that wide views still get many rollouts
 _MAX_STAGGER = 256
 
 
@@ -68,7 +69,9 @@ class Learner:
     ) -> None:
         # Freeing one large block teaches glibc to reuse memory for tensors, and not map it anew.
         np.empty(31 << 20, np.uint8)
-        self.recipe = recipe
+        width = scenario_of(spec)(**settings).build(1).layout.size
+        n_envs = min(recipe.n_envs, max(_MAX_FEATURES // width, 1))
+        self.recipe = recipe = recipe.model_copy(update={"n_envs": n_envs})
         venv = make_vec_env(spec, recipe.n_envs, team=recipe.team, **settings)
         self.classroom = _Classroom(venv, recipe.reward_scale, seed)
         self.model = _new_model(self.classroom, recipe, seed % (2**31 - 1), device)

@@ -39,7 +39,7 @@ def require_unused(folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise FileExistsError(
             f"{folder} is not empty, and a run is never overwritten. "
-            "Choose another folder, or go on with --resume."
+            "Choose another folder, or go on by adding --resume to the command that began it."
         )
 
 

@@ -11,11 +11,12 @@ from gymnasium.envs.registration import EnvSpec
 from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 
 from coreset_baselines import Contender, evaluate
-from coreset_baselines.evaluation.contenders import scenario_of
+from coreset_baselines.evaluation.contenders import as_contender, scenario_of
 from coreset_gym.api.base import require_count
+from coreset_gym.core.settings import anchored
 from coreset_gym.registry import find_spec
 from coreset_train import runs
-from coreset_train.agents import Agent, digest_of_recording
+from coreset_train.agents import Agent
 from coreset_train.learner import Learner
 from coreset_train.recipes import recipe_for
 
@@ -43,12 +44,13 @@ def train(
 ) -> runs.Progress:
     """Train a set policy by the scenario's recipe, and leave the best weights in `out`.
 
-    With `resume`, go on with the run in `out`: to the end of its budget, or for `minutes` or
-    `steps` more.
+    With `resume`, go on with the run in `out`: to the end of its budget, or for other `minutes`
+    or `steps` more.
     """
     spec, folder = find_spec(env), Path(out)
     budget = _budget(minutes, steps)
-    given = {"env": spec.id, "seed": seed, "settings": settings or {}, "recipe": recipe or {}}
+    settings = {key: anchored(key, value) for key, value in (settings or {}).items()}
+    given = {"env": spec.id, "seed": seed, "settings": settings, "recipe": recipe or {}}
     if resume:
         plan = _resumed_plan(folder, given)
     else:
@@ -62,7 +64,9 @@ def train(
     parameters, state = None, runs.Progress(*plan["budget"])
     if resume and (folder / runs.CHECKPOINT).exists():
         parameters, state = runs.load_checkpoint(folder)
-    if resume and budget:
+    # The command that began a run, given again, finishes it.
+    finishes = state.share < 1 and budget == tuple(plan["budget"])
+    if resume and budget and not finishes:
         state.unit, state.budget = budget[0], getattr(state, budget[0]) + budget[1]
     run = _Run(spec, plan, state, folder, _checked_device(device))
     if parameters:
@@ -114,6 +118,8 @@ class _Run:
         config = scenario(**plan["settings"])
         self.spec, self.state, self.folder = spec, state, folder
         self.recipe = recipe = recipe_for(scenario, **plan["recipe"])
+        for rival in recipe.rivals:
+            as_contender(rival, scenario)
         seen, held_out = config.split_settings()
         self.settings = {**plan["settings"], **seen}
         if getattr(config, "n_clients", 0) > recipe.max_clients:
@@ -130,7 +136,7 @@ class _Run:
             "team": recipe.team,
             "view_settings": self.view,
             "held_out": held_out,
-            "recording": digest_of_recording(plan["settings"]),
+            "recording": config.recording(),
             **{key: plan[key] for key in ("env", "settings", "seed", "command")},
         }
         self.agent = Agent(self.learner.network, runs.as_json(card))

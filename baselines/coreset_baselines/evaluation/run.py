@@ -1,6 +1,9 @@
 """Evaluating policies on the same episodes."""
 
+import contextlib
+import functools
 import itertools
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -65,7 +68,7 @@ def sweep(
     spec = find_spec(env)
     _check_sizes(policies, episodes, workers, batch_size)
     scenario = scenario_of(spec)
-    contenders = [as_contender(policy, scenario) for policy in policies]
+    contenders = _told_apart([as_contender(policy, scenario) for policy in policies])
     entries = contenders.copy()
     if reference and scenario.family == "coverage":
         entries.append(_REFERENCE)
@@ -80,7 +83,8 @@ def sweep(
 
     played: list[list[list[Batch | str]]] = [[[] for _ in entries] for _ in variants]
     parallel = joblib.Parallel(min(workers, len(jobs)), return_as="generator", max_nbytes=None)
-    outcomes = parallel(joblib.delayed(_attempt)(spec, job) for job in jobs)
+    attempt = _attempt if workers == 1 else functools.partial(quietly, _attempt)
+    outcomes = parallel(joblib.delayed(attempt)(spec, job) for job in jobs)
     for done, (job, outcome) in enumerate(zip(jobs, outcomes, strict=True), 1):
         played[job.variant][job.entry].append(outcome)
         progress(done / len(jobs))
@@ -98,6 +102,17 @@ def sweep(
     return evaluations
 
 
+def _told_apart(contenders: Sequence[Contender]) -> list[Contender]:
+    """Number the policies that share a name but may differ, such as two lambdas."""
+    labels = [each.label for each in contenders]
+    return [
+        each._replace(label=f"{each.label} {number}")
+        if labels.count(each.label) > 1 and not each.seeded
+        else each
+        for number, each in enumerate(contenders, 1)
+    ]
+
+
 def _check_sizes(policies: Policies, episodes: int, workers: int, batch_size: int | None) -> None:
     if isinstance(policies, str) or not isinstance(policies, Sequence) or not policies:
         raise ValueError(f"policies must be a list of names or factories, not {policies!r:.60}.")
@@ -113,6 +128,12 @@ def fitting_batch(spec: EnvSpec, settings: Mapping[str, Any], seed: int) -> int:
     checked_seed(seed)
     worlds = scenario_of(spec)(**settings).build(1)
     return max(1, min(_BATCH_SIZE, _BATCH_BYTES // worlds.bytes_per_world()))
+
+
+def quietly(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+    """For workers: what a user's code prints there goes to standard error."""
+    with contextlib.redirect_stdout(sys.stderr):
+        return function(*arguments, **keywords)
 
 
 def _attempt(spec: EnvSpec, job: _Job) -> Batch | str:
