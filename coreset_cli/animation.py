@@ -79,10 +79,11 @@ def save(pictures: Sequence[Image.Image], file: Path | IO[bytes], kind: str) -> 
     pause = min(max(1000 * _SECONDS // len(pictures), 50), 250)
     durations = [pause] * (len(pictures) - 1) + [int(1000 * _LAST_FRAME_SECONDS)]
     if kind.lower() == "gif":  # one palette for all frames keeps colours steady and the file small
-        palette = pictures[len(pictures) // 2].quantize(128, Image.Quantize.MAXCOVERAGE)
+        palette = pictures[len(pictures) // 2].quantize(255)
         pictures = [each.quantize(palette=palette, dither=Image.Dither.NONE) for each in pictures]
+    options = {"method": 1, "quality": 50} if kind.lower() == "webp" else {}
     first, *rest = pictures
-    first.save(file, kind, save_all=True, append_images=rest, duration=durations, loop=0, method=0)
+    first.save(file, kind, save_all=True, append_images=rest, duration=durations, loop=0, **options)
 
 
 def _film(game: Playthrough, max_frames: int) -> list[Image.Image]:

@@ -19,7 +19,12 @@ from coreset_cli.output import print_json, progress_bars, remark, writable
 from coreset_cli.tables import cell, duration, overlap_note
 from coreset_gym.registry import SCENARIOS, find_spec
 
-_SLOW = {"Crowd": 8, "Dispatch": 16}  # these play that many times fewer episodes
+_SLOW = {
+    "Crowd": 8,
+    "Dispatch": 8,
+    "Trace": 2,
+    "TaskLog": 4,
+}  # these play that many times fewer episodes
 
 
 @click.command()
@@ -27,6 +32,7 @@ _SLOW = {"Crowd": 8, "Dispatch": 16}  # these play that many times fewer episode
 @click.option("--out", type=options.FILE, help="A Markdown file; by default, standard output.")
 @click.option("--episodes", type=click.IntRange(2), default=64, show_default=True)
 @click.option("--trace", type=click.Path(exists=True, dir_okay=False), help="Adds Trace on a file.")
+@click.option("--log", type=click.Path(exists=True, dir_okay=False), help="Adds TaskLog on a file.")
 @options.seed_option
 @options.workers_option
 @options.json_option
@@ -35,6 +41,7 @@ def leaderboard(
     out: Path | None,
     episodes: int,
     trace: str | None,
+    log: str | None,
     seed: int,
     workers: int | None,
     as_json: bool,
@@ -45,8 +52,9 @@ def leaderboard(
         boards[name] = find_spec(name).name, {}
         if name == "Depots":
             boards["Depots, connected"] = name, {"objective": "connected"}
-    if trace:
-        boards[f"Trace, {Path(trace).stem}"] = "Trace", {"trace": trace}
+    for name, key, file in [("Trace", "trace", trace), ("TaskLog", "instance", log)]:
+        if file:
+            boards[f"{name}, {Path(file).stem}"] = name, {key: file}
     if out:
         writable(out)
     with progress_bars() as show:
@@ -55,7 +63,8 @@ def leaderboard(
             for heading, board in boards.items()
         }
     command = f"coreset-gym leaderboard --episodes {episodes} --seed {seed}"
-    page = _page(ranked, f"{command} --trace {Path(trace).name}" if trace else command)
+    files = [f"--{key} {Path(file).name}" for key, file in [("trace", trace), ("log", log)] if file]
+    page = _page(ranked, " ".join([command, *files]))
     if out:
         out.write_text(page, encoding="utf-8")
         remark(f"Wrote {out}")

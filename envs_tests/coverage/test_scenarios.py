@@ -66,7 +66,12 @@ def test_clients_stay_on_the_floor_of_a_space():
     np.testing.assert_allclose(frames[..., 2], -4, atol=1e-5)
 
 
-PINS = {}
+PINS = {
+    "Depots": (54.15474, 4.10274),
+    "Tethered": (4.394067, 2.117886),
+    "Relay": (31.62693, 3.852404),
+    "Crowd": (428.6924, 63.11275),
+}
 
 
 @pytest.mark.parametrize("name", PINS)

@@ -142,7 +142,7 @@ class Learner:
 
 def _hire(teacher: str, venv: NativeVecEnv, seed: int) -> Any:
     if teacher == "planner" and venv.worlds.takes_turns:
-        return Guide(venv.worlds, Guide.Options(), seed).act
+        return Guide(venv.worlds, Guide.Options(iterations=None), seed).act
     return as_contender(teacher, type(venv.worlds.config)).policy(venv, seed)
 
 

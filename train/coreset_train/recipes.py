@@ -27,6 +27,7 @@ class Recipe(Settings):
     ent_coef: float = Field(0, ge=0, description="the bonus for entropy")
     noise: float = Field(0.3, gt=0, description="the first deviation of continuous actions")
     max_clients: int = Field(2_000, ge=1, description="simulated clients to train on, at most")
+    max_tasks: int = Field(300, ge=1, description="drawn tasks to train on, at most")
     reward_scale: float = Field(0.5, gt=0, description="brings returns to about 1")
     validation_episodes: int = Field(32, ge=1, description="played to pick the best weights")
     rivals: tuple[str, ...] = Field((), description="baselines drawn beside the learning curve")
@@ -60,7 +61,7 @@ _SCENARIOS: dict[str, dict[str, Any]] = {
     "TaskStream": {"view": _FINE_VIEW, "cloning": 0.5, "validation_episodes": 96},
     "TaskBursts": {"view": _FINE_VIEW, "validation_episodes": 96},
     # Long episodes: a discount keeps returns in range, and a few episodes tell enough.
-    "Dispatch": {"gamma": 0.98, "reward_scale": 100, "n_envs": 32, "validation_episodes": 4},
+    "Dispatch": {"gamma": 0.98, "reward_scale": 20, "n_envs": 32, "validation_episodes": 8},
     "TaskLog": {"gamma": 0.98, "n_envs": 32, "validation_episodes": 4},
 }
 

@@ -25,6 +25,7 @@ MAX_SEED = 2**20
 # Row i of a batch takes seed + i, so these lie far from each other and from any that users try.
 _VALIDATION_SEED, _TRAINING_SEED, _SEED_SPACING = 2**61, 2**62, 2**41
 _VALIDATIONS = 10
+_FIRST_VALIDATION = 4  # rollouts: a raw agent may wait so often that its episodes drag on
 _CHECKPOINT_SECONDS = 5
 
 
@@ -122,8 +123,9 @@ class _Run:
             as_contender(rival, scenario)
         seen, held_out = config.split_settings()
         self.settings = {**plan["settings"], **seen}
-        if getattr(config, "n_clients", 0) > recipe.max_clients:
-            self.settings["n_clients"] = recipe.max_clients
+        for key, most in {"n_clients": recipe.max_clients, "n_tasks": recipe.max_tasks}.items():
+            if getattr(config, key, 0) > most:
+                self.settings[key] = most
         seed = _TRAINING_SEED + _SEED_SPACING * plan["seed"] + state.steps
         chosen = {key: value for key, value in self.settings.items() if key in config.view_settings}
         self.view = chosen or recipe.view
@@ -157,11 +159,12 @@ class _Run:
     def _learn(self, progress: Callable[[float], None], log: Logger) -> None:
         state, origin = self.state, time.perf_counter() - self.state.seconds
         saved_at = rested_at = state.seconds
-        mark = int(state.share * _VALIDATIONS)
+        mark, rollouts = int(state.share * _VALIDATIONS), 0
         while state.share < 1:
             state.steps += self.learner.learn(state)
             state.seconds = time.perf_counter() - origin
-            is_due = int(state.share * _VALIDATIONS) > mark
+            rollouts += 1
+            is_due = int(state.share * _VALIDATIONS) > mark and rollouts >= _FIRST_VALIDATION
             if state.share == 1 or (
                 is_due and (state.unit == "steps" or state.seconds > rested_at)
             ):
