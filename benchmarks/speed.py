@@ -3,7 +3,7 @@
     pip install vmas mpe2 jumanji dm-tree
     python benchmarks/speed.py [--map FILE] [--only WORD] [--seconds S]
 
-Both sides of a row take their best batch size, write fresh observations and reset under the clock.
+Peers take the best of the batch sizes tried. Both sides write fresh observations and reset under the clock.
 """
 
 import argparse
@@ -25,11 +25,11 @@ from coreset_gym.registry import find_spec
 TINY = {"n_clients": 3, "n_robots": 3, "coreset_size": 3}
 FEW_TASKS = {"n_tasks": 20, "n_slots": 20, "n_robots": 2, "compressor": "none"}
 FIRST_STEP = """
-import resource, gymnasium as gym, coreset_gym
+import re, gymnasium as gym, coreset_gym
 env = gym.make("CoresetGym/{}-v0", **{})
 env.reset(seed=0)
 env.step(env.action_space.sample())
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
+print(int(re.search("VmHWM:(.*)kB", open("/proc/self/status").read())[1]) // 1024)
 """
 
 
@@ -138,6 +138,7 @@ def main(map_file, only, seconds):
             with tempfile.TemporaryDirectory() as cache:
                 cold, *warm = (first_step(name, NUMBA_CACHE_DIR=cache)[0] for _ in range(3))
             print(f"| {name} | {cold:.1f} s | {min(warm):.2f} s |")
+    if only in "memory":
         for n_clients in (10**5, 10**6, 10**7):
             peak = first_step("Crowd", {"n_clients": n_clients})[1]
             print(f"\nCrowd with {n_clients:,} clients: the process peaks at {peak} MB.")

@@ -25,13 +25,12 @@ _MAX_BATCH = 1024
 
 class Speed(NamedTuple):
     steps_per_second: float  # of the fastest lap, which other work has disturbed least
-    setup_seconds: float  # making the environment, compiling or loading kernels, and one lap
+    setup_seconds: float  # making the environment, compiling or loading kernels, and recording
 
 
 def measure(make_lap: Callable[[], Lap], seconds: float) -> Speed:
     start = time.perf_counter()
     lap = make_lap()
-    lap()
     setup = time.perf_counter() - start
     return Speed(race({"lap": lap}, seconds)["lap"], setup)
 
@@ -39,6 +38,8 @@ def measure(make_lap: Callable[[], Lap], seconds: float) -> Speed:
 def race(laps: Mapping[str, Lap], seconds: float) -> dict[str, float]:
     """Each one's best steps per second. They take turns, so that noise slows all alike."""
     best = dict.fromkeys(laps, 0.0)
+    for lap in laps.values():
+        lap()  # whatever compiles does so here
     deadline = time.perf_counter() + seconds
     while time.perf_counter() < deadline or not all(best.values()):
         for name, lap in laps.items():
