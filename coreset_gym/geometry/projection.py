@@ -25,6 +25,7 @@ class Limits(NamedTuple):
     max_speed: float
     tolerance: float  # how far an edge may ever be overstretched
     max_sweeps: int = 2000
+    attempts: int = 4
 
 
 @inlined
@@ -59,7 +60,14 @@ def _project_together(
     limits: Limits, nodes: np.ndarray, parent: np.ndarray, request: np.ndarray, reach: float
 ) -> None:
     moved = scratch(nodes.shape, np.float64)
-    if approach(limits, nodes, parent, request, reach, moved) > limits.tolerance:
+    wanted = scratch(request.shape, np.float64)
+    copy_rows(limits.axes, request, wanted)
+    # A nearly rigid web converges slowly, though it ends up close. From there it converges at once.
+    for _ in range(limits.attempts):
+        if approach(limits, nodes, parent, wanted, reach, moved) <= limits.tolerance:
+            break
+        copy_rows(limits.axes, moved[: len(wanted)], wanted)
+    else:
         _shorten(limits, nodes, parent, moved)
     copy_rows(limits.axes, moved, nodes)
 

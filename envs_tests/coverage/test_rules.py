@@ -81,9 +81,9 @@ def test_extreme_worlds_just_work(settings):
     check_episode(*make("Depots", **{"n_clients": 50} | settings), seed=1, steps=60)
 
 
-@pytest.mark.parametrize("seed", range(14))
+@pytest.mark.parametrize("seed", [*range(12), 62, 104])  # the last two are nearly rigid webs
 def test_the_projection_matches_cvxpy(seed):
-    rng = np.random.default_rng([seed, 99])
+    rng = np.random.default_rng([seed, 2027])
     name = {0: "Tethered", 1: "Relay"}.get(seed, "Depots")
     settings = {} if seed < 2 else oracles.random_limits(rng, 2 + seed % 2)
     env, config = make(name, n_clients=5, **settings)
@@ -91,7 +91,7 @@ def test_the_projection_matches_cvxpy(seed):
     for step in range(100):
         before, action = env.robots, oracles.hostile_action(rng, env.robots, step)
         env.step(action)
-        if step % 10 == 9:
+        if step % 10 == 1:
             request = before + config.max_speed * action.clip(-1, 1).reshape(before.shape)
             after = cp.Variable(before.shape)
             limits = oracles.cone_limits(after, before, config)

@@ -250,7 +250,8 @@ def roughly(limits: Limits, link_range: float, tolerance: float) -> Limits:
         link_range,
         limits.max_speed,
         tolerance,
-        30,
+        max_sweeps=30,
+        attempts=1,
     )
 
 
