@@ -3,7 +3,7 @@
     pip install vmas mpe2 jumanji dm-tree
     python benchmarks/speed.py [--map FILE] [--only WORD] [--seconds S]
 
-Peers take the best of the batch sizes tried. Both sides write fresh observations and reset under the clock.
+Both sides write fresh observations, and reset under the clock.
 """
 
 import argparse
