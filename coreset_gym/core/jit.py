@@ -11,10 +11,12 @@ from typing import Any, TypeVar
 import numba
 import numpy as np
 from numba.core import types
-from numba.extending import lower_builtin, overload_method, register_jitable, type_callable
+from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr
+from numba.extending import lower_builtin, type_callable
 from numba.np import arrayobj
 
 from coreset_gym.core.cache import KernelCache
+from coreset_gym.core.linking import Fragment, Program
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
@@ -22,46 +24,54 @@ Class = TypeVar("Class", bound=type)
 # These two flags let loops with min and max vectorise, and leave every result as IEEE defines it.
 # Kernels therefore cannot see NaN: input is checked before it reaches them.
 _OPTIONS = {
+    "nopython": True,
     "fastmath": {"nnan", "nsz"},
     "error_model": "numpy",
     "_nrt": False,
     "forceinline": False,
     "no_cfunc_wrapper": True,
 }
-_INLINED = _OPTIONS | {"forceinline": True}
-
-
-def _compile(function: Function, **options: Any) -> Function:
-    dispatcher = numba.njit(function, nogil=True, **(_OPTIONS | options))
-    if not numba.config.DISABLE_JIT:
-        dispatcher._cache = KernelCache(function)
-    return dispatcher
 
 
 def kernel(function: Function) -> Function:
     """Compile a function on first use, and cache it on disk."""
-    return _compile(function)
+    return _compiled(function)
 
 
 def stage(function: Function) -> Function:
-    """A kernel that is merged into its caller, which spares handing it dozens of arrays.
+    """A kernel whose loops are hot. It is never merged into a caller.
 
-    It suits what every step calls from one place. Each further caller costs compile time.
+    There they would compete for registers, and the check that their arrays do not overlap would
+    widen to all worlds and fail, leaving them unvectorised.
     """
-    return _compile(function, forceinline=True)
+    return _compiled(function, apart=True)
 
 
 def allocating_kernel(function: Function) -> Function:
     """A kernel that may create arrays. A plain kernel may call it only if it returns none."""
-    return _compile(function, _nrt=True)
+    return _compiled(function, _nrt=True)
 
 
 def inlined(function: Function) -> Function:
     """A function that becomes part of each kernel that calls it, and stays Python elsewhere.
 
-    It suits helpers of a few lines, and stages that hand a user's Python object along.
+    It suits helpers of a few lines, and steps that hand a user's Python object along.
     """
-    return register_jitable(**_INLINED)(function)
+    return _open_to_kernels(function, apart=False, forceinline=True)
+
+
+def _compiled(function: Function, apart: bool = False, **options: Any) -> Function:
+    if numba.config.DISABLE_JIT:
+        return function
+    program = Program(_open_to_kernels(function, apart, **options), **(_OPTIONS | options))
+    program._cache = KernelCache(function)
+    return program
+
+
+def _open_to_kernels(function: Any, apart: bool, **options: Any) -> Any:
+    function.fragment = Fragment(function, apart, **(_OPTIONS | options))
+    function._numba_type_ = types.Dispatcher(function.fragment)
+    return function
 
 
 def part(cls: Class) -> Class:
@@ -77,15 +87,24 @@ _METHODS: set[str] = set()
 
 
 def _register_method(name: str) -> None:
-    @overload_method(types.BaseNamedTuple, name, jit_options=_INLINED, strict=False)
-    def choose(self: Any, *arguments: Any) -> Any:
-        method = getattr(self.instance_class, name)
+    class Method(AbstractTemplate):
+        key = name
 
-        def call(self: Any, *arguments: Any) -> Any:
-            return method(self, *arguments)
+        def generic(self, arguments: Any, keywords: Any) -> Any:
+            method = getattr(self.this.instance_class, name)._numba_type_
+            return method.get_call_type(self.context, (self.this, *arguments), {}).as_method()
 
-        call.__qualname__ = f"call_{name}"  # cached code is linked by name
-        return call
+    @infer_getattr
+    class Attribute(AttributeTemplate):
+        key = types.BaseNamedTuple
+
+        def generic_resolve(self, owner: Any, attribute: str) -> Any:
+            return types.BoundFunction(Method, owner) if attribute == name else None
+
+    @lower_builtin(name, types.BaseNamedTuple, types.VarArg(types.Any))
+    def call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        method = getattr(signature.args[0].instance_class, name)._numba_type_
+        return context.get_function(method, signature)(builder, values)
 
 
 def bind(function: Any, *arguments: Any) -> Callable[..., Any]:
