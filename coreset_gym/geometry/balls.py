@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from coreset_gym.core.jit import stage
+from coreset_gym.core.jit import inlined, kernel
 from coreset_gym.geometry.distances import Axes
+
+Point = tuple[float, float]
 
 _MAX_ROUNDS = 200
 
 
-@stage
+@kernel
 def enclose(
     axes: Axes,
     points: np.ndarray,
@@ -19,9 +21,89 @@ def enclose(
 ) -> float:
     """Set `centre` for the columns `members`, and return the squared radius around it.
 
-    That is within a share `slack` of the least possible. The centre is a weighted mean of the
-    members, and each round shifts weight from the nearest that has some to the farthest.
+    That is within a share `slack` of the least possible. `weights` is room to work in.
     """
+    if len(axes) == 2:
+        return _enclose_in_plane(points, members, slack, centre)
+    return _shift_weights(axes, points, members, weights, slack, centre)
+
+
+@inlined
+def _enclose_in_plane(
+    points: np.ndarray, members: np.ndarray, slack: float, centre: np.ndarray
+) -> float:
+    """Elzinga and Hearn's method: three points at most hold the circle, and the farthest joins."""
+    middle = a = b = c = _point(points, members[0])
+    square = far_gap = 0.0
+    for round_ in range(_MAX_ROUNDS + 1):
+        far, far_gap = 0, 0.0
+        for member in members:
+            gap = _gap(_point(points, member), middle)
+            far, far_gap = member if gap > far_gap else far, max(gap, far_gap)
+        if far_gap <= square * (1 + slack) or round_ == _MAX_ROUNDS:
+            break
+        newcomer = _point(points, far)
+        if round_ == 0:
+            middle = _midpoint(newcomer, a)
+            square = _gap(middle, a)
+        else:
+            middle, square, a, b = _circle_through(newcomer, a, b, c)
+        c = newcomer
+    centre[0], centre[1] = middle
+    return far_gap
+
+
+@inlined
+def _circle_through(p: Point, a: Point, b: Point, c: Point) -> tuple[Point, float, Point, Point]:
+    """The smallest circle around a, b and c with p on its rim: centre, square, two that hold it."""
+    best = (p, np.inf, a, b)
+    for _ in range(3):
+        middle = _midpoint(p, a)
+        square = max(_gap(middle, p), _gap(middle, b), _gap(middle, c))
+        best = (middle, square, a, a) if square < best[1] else best
+        middle = _circumcentre(p, a, b)
+        square = max(_gap(middle, p), _gap(middle, b), _gap(middle, c))
+        best = (middle, square, a, b) if square < best[1] else best
+        a, b, c = b, c, a
+    return best
+
+
+@inlined
+def _circumcentre(p: Point, a: Point, b: Point) -> Point:
+    """Of three points in a line, the middle of the first two."""
+    ax, ay, bx, by = a[0] - p[0], a[1] - p[1], b[0] - p[0], b[1] - p[1]
+    area = ax * by - ay * bx
+    if area == 0:
+        return _midpoint(p, a)
+    to_a, to_b, scale = ax * ax + ay * ay, bx * bx + by * by, 0.5 / area
+    return p[0] + (by * to_a - ay * to_b) * scale, p[1] + (ax * to_b - bx * to_a) * scale
+
+
+@inlined
+def _point(points: np.ndarray, column: int) -> Point:
+    return np.float64(points[0, np.uintp(column)]), np.float64(points[1, np.uintp(column)])
+
+
+@inlined
+def _midpoint(a: Point, b: Point) -> Point:
+    return (a[0] + b[0]) / 2, (a[1] + b[1]) / 2
+
+
+@inlined
+def _gap(a: Point, b: Point) -> float:
+    return (a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2
+
+
+@inlined
+def _shift_weights(
+    axes: Axes,
+    points: np.ndarray,
+    members: np.ndarray,
+    weights: np.ndarray,
+    slack: float,
+    centre: np.ndarray,
+) -> float:
+    """The centre is a weighted mean. Weight goes from the nearest that has any to the farthest."""
     for i in range(len(members)):
         weights[i] = 0
     weights[0] = 1

@@ -31,13 +31,23 @@ def test_cover_skips_absent_points(count):
     assert cover((0, 1), points, np.zeros(count, bool), centres, 0.3) == (0, 1)
 
 
-@pytest.mark.parametrize("count", [1, 2, 3, 40])
-def test_the_ball_is_cvxpys(count):
-    points = np.random.default_rng(count).random((3, count), np.float32)
-    centre, best = np.zeros(3), cp.Variable((3, 1))
-    gap = enclose(
-        (0, 1, 2), points, np.arange(count, dtype=np.int32), np.zeros(count), 1e-4, centre
-    )
+ANGLES = np.linspace(0, 6, 30)
+AWKWARD = [
+    [[1, 1, 1], [2, 2, 2]],
+    [[0, 3, 1, 2, 3], [0, 3, 1, 2, 3]],
+    [np.cos(ANGLES), np.sin(ANGLES)],
+    np.mgrid[:4, :4].reshape(2, -1),
+]
+SCATTERED = [np.random.default_rng(n).random((d, n)) for d in (2, 3) for n in (1, 2, 3, 4, 9, 40)]
+
+
+@pytest.mark.parametrize("points", AWKWARD + SCATTERED)
+def test_the_ball_is_cvxpys(points):
+    points = np.array(points, np.float32)
+    n_axes, count = points.shape
+    centre, best = np.zeros(n_axes), cp.Variable((n_axes, 1))
+    members = np.arange(count, dtype=np.int32)
+    gap = enclose(tuple(range(n_axes)), points, members, np.zeros(count), 1e-4, centre)
     radius = cp.Problem(cp.Minimize(cp.max(cp.norm(points - best, axis=0)))).solve()
     assert np.sqrt(gap) == pytest.approx(cdist(points.T, [centre]).max())
     assert np.sqrt(gap) == pytest.approx(radius, abs=1e-3)

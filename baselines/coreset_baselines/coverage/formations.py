@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coreset_baselines.coverage.controller import Scene, has_edges
-from coreset_gym.core.jit import inlined, kernel, scratch, stage
+from coreset_gym.core.jit import inlined, kernel, scratch
 from coreset_gym.coverage.limits import EVERYWHERE
 from coreset_gym.geometry.balls import enclose
 from coreset_gym.geometry.distances import Axes, bits, column_gap, copy_rows, from_bits, row_gap
@@ -24,9 +24,7 @@ _FIRST_SQUEEZE, _LAST_SQUEEZE = 0.15, 0.004
 
 
 class Workspace(NamedTuple):
-    nearest: (
-        np.ndarray
-    )  # (slots,) int32: each point's gap to its robot, whose number is the low bits
+    nearest: np.ndarray  # (slots,) int32: each point's gap to its robot, who is in the low bits
     members: np.ndarray  # (slots,) int32
     weights: np.ndarray  # (slots,)
 
@@ -43,7 +41,7 @@ def assign(axes: Axes, points: np.ndarray, robots: np.ndarray, nearest: np.ndarr
     return attract(axes, points, robots, 0, nearest)
 
 
-@stage
+@inlined
 def attract(
     axes: Axes, points: np.ndarray, robots: np.ndarray, start: int, nearest: np.ndarray
 ) -> float:
@@ -55,10 +53,15 @@ def attract(
         for point in range(len(nearest)):
             gap = np.int32(bits(column_gap(axes, points, point, centre, 0)) & ~_ROBOT_BITS)
             nearest[point] = min(nearest[point], np.int32(gap | np.int32(robot)))
-    worst = np.int32(0)
+    return distance_of(_worst_key(nearest))
+
+
+@inlined
+def _worst_key(nearest: np.ndarray) -> np.int32:
+    top = np.int32(0)
     for point in range(len(nearest)):
-        worst = max(worst, nearest[point])
-    return distance_of(worst)
+        top = max(top, nearest[point])
+    return top
 
 
 @inlined
@@ -73,11 +76,10 @@ def distance_of(key: np.int32) -> float:
 
 @inlined
 def worst_point(nearest: np.ndarray) -> int:
-    worst, top = 0, nearest[0]
-    for point in range(1, len(nearest)):
-        if nearest[point] > top:
-            worst, top = point, nearest[point]
-    return worst
+    top, worst = _worst_key(nearest), np.int32(len(nearest))
+    for point in range(len(nearest)):
+        worst = min(worst, np.int32(point if nearest[point] == top else len(nearest)))
+    return int(worst)
 
 
 @kernel
@@ -158,24 +160,37 @@ def _centre(
     """Centre each robot on the points assigned to it, and assign again. Returns the radius."""
     axes, nearest = limits.axes, work.nearest
     ends = scratch(len(robots) + 1, np.int64)
-    radius = distance_of(nearest[worst_point(nearest)])
+    radius, unsettled = distance_of(_worst_key(nearest)), -1
     for _ in range(_CENTRING_ROUNDS):
         _sort_by_robot(nearest, ends, work.members)
         spare = True
         for robot in range(len(robots)):
             members, place = work.members[ends[robot] : ends[robot + 1]], robots[robot]
-            if len(members):
+            if len(members) and unsettled & _bit(robot):
                 enclose(axes, points, members, work.weights, slack, place)
-            elif spare:  # one idle robot a round goes to the worst point
+            elif len(members) == 0 and spare:  # one idle robot a round goes to the worst point
                 point, spare = worst_point(nearest), False
                 for axis in range(len(axes)):
                     place[axis] = points[axis, point]
             for axis in range(len(axes)):
                 place[axis] = min(max(place[axis], limits.box[0, axis]), limits.box[1, axis])
+        for point in range(len(nearest)):
+            work.members[point] = robot_of(nearest[point])
         before, radius = radius, assign(axes, points, robots, nearest)
         if radius >= 0.97 * before:
             break
+        unsettled = 0
+        for point in range(len(nearest)):
+            old, new = work.members[point], robot_of(nearest[point])
+            unsettled |= _bit(old) ^ _bit(new) if len(robots) < 64 else -1
+        if not unsettled and spare:
+            break
     return radius
+
+
+@inlined
+def _bit(robot: int) -> int:
+    return 1 << (robot & 63)
 
 
 @inlined
