@@ -11,10 +11,10 @@ of moves.
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import DTypeLike
 
-from coreset_gym.core.jit import inlined, kernel, part, scratch
+from coreset_gym.core.flags import SPARE, list_flags
+from coreset_gym.core.jit import inlined, kernel, part, scratch, stage
 from coreset_gym.core.streams import noise, random_bits
 from coreset_gym.coresets.heaps import (
     Index,
@@ -43,13 +43,13 @@ from coreset_gym.coresets.levels import (
     split_level,
 )
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
-from coreset_gym.geometry.distances import Axes, column_gap, upper_distance
+from coreset_gym.geometry.distances import BLOCK, Axes, column_gap, upper_distance
 
 OUTCOMES = ("none", "heap", "level", "coreset")
 NO_UPDATE, HEAP_UPDATE, LEVEL_UPDATE, CORESET_UPDATE = range(4)
 OUT = -1  # beside NEAR and FAR: not a member of the level
 ANY_KEY = 2**63 - 1
-_CONVOY = 24  # clients whose heap entries are fetched together
+_FETCHED_LEVELS = 3  # few clients lie deeper
 
 SAMPLE_DRIFT = 0.5  # of its level's radius
 
@@ -62,7 +62,6 @@ class Kinematic(NamedTuple):
     depth: np.ndarray  # (seats,) int8, the level that keeps each client, or OUT
     place: np.ndarray  # (levels, seats) int32, each member's index in its heap
     cutoff: np.ndarray  # (levels,) int64, the key below which a newcomer changes the sample
-    due: np.ndarray  # (seats rounded up to 8,) uint8, the clients that this step must update
     outcomes: np.ndarray  # (4,) int64, the number of moves with each of OUTCOMES
     salt: np.ndarray  # (1,) uint32, from which all keys follow
     n_sound: np.ndarray  # (1,) the number of levels before the first stale one
@@ -80,7 +79,6 @@ class Kinematic(NamedTuple):
             depth=np.zeros((n_worlds, n_seats), np.int8),
             place=np.zeros((n_worlds, n_levels, n_seats), np.int32),
             cutoff=np.zeros((n_worlds, n_levels), np.int64),
-            due=np.zeros((n_worlds, n_seats + -n_seats % 8), np.uint8),
             outcomes=np.zeros((n_worlds, len(OUTCOMES)), np.int64),
             salt=np.zeros((n_worlds, 1), np.uint32),
             n_sound=np.zeros((n_worlds, 1), np.int64),
@@ -100,9 +98,9 @@ class Kinematic(NamedTuple):
 
 @inlined
 def _finish(self: Kinematic, clients: Clients, coreset: Coreset) -> float:
-    n_untouched, _ = settle(self, clients)
+    settle(self, clients)
     publish(self.levels, coreset)
-    return measure_error(self.levels, clients, n_untouched)
+    return measure_error(self.levels, clients, coreset)
 
 
 @kernel
@@ -117,7 +115,7 @@ def update_one(
     outcome = NO_UPDATE
     if needs_update(self, clients, seat):
         outcome = _carry(self, clients, seat, np.int64(0))
-    if outcome > HEAP_UPDATE and settle(self, clients)[1]:
+    if outcome > HEAP_UPDATE and settle(self, clients):
         outcome, error = CORESET_UPDATE, np.inf
     self.outcomes[outcome] += is_move
     if clients.present[seat] and error < np.inf:
@@ -140,47 +138,43 @@ def has_drifted(self: Kinematic, clients: Clients, seat: int) -> bool:
 
 
 @inlined
-def needs_update(self: Kinematic, clients: Clients, seat: int) -> bool:
+def needs_update(self: Kinematic, clients: Clients, seat: Index) -> bool:
     present = clients.present[seat]
     return (present != (self.depth[seat] != OUT)) | (present & has_drifted(self, clients, seat))
 
 
-@kernel
+@stage
 def follow_all(self: Kinematic, clients: Clients) -> None:
     """Take note of every move, arrival and departure. The samples go first, since a level that
     is stale needs no upkeep."""
-    n_still = np.int32(0)
-    for seat in range(len(self.depth)):
-        is_due = needs_update(self, clients, seat)
-        self.due[seat] = is_due
-        n_still = np.int32(n_still + (clients.present[seat] & ~is_due))
-    self.outcomes[NO_UPDATE] += n_still
     for seat in self.levels.sample[: self.levels.first[self.levels.n_built[0]]]:
-        if self.due[seat] and self.depth[seat] < self.n_sound[0]:
+        if needs_update(self, clients, seat) and self.depth[seat] < self.n_sound[0]:
             self.n_sound[0] = self.depth[seat]
-    words, seats, count = self.due.view(np.uint64), scratch(_CONVOY + 8, np.uint32), 0
-    for word, flags in enumerate(words):
-        while flags:
-            seats[count] = 8 * word + np.int64(trailing_zeros(flags)) // 8
-            flags, count = flags & flags - np.uint64(1), count + 1
-        if count >= _CONVOY or word == len(words) - 1:
-            _fetch_heaps(self, seats[:count] if len(words) > _CONVOY else seats[:0])
-            for seat in seats[:count]:
-                is_move = self.depth[seat] != OUT and clients.present[seat]
-                self.outcomes[_carry(self, clients, seat, np.int64(0))] += is_move
-            count = 0
+    due, seats = scratch(BLOCK, np.uint8), scratch(BLOCK + SPARE, np.uint32)
+    for start in range(0, len(self.depth), BLOCK):
+        size, n_still = min(BLOCK, len(self.depth) - start), np.int32(0)
+        for i in range(size):
+            due[i] = needs_update(self, clients, np.uintp(start + i))
+            n_still = np.int32(n_still + (clients.present[np.uintp(start + i)] > due[i]))
+        self.outcomes[NO_UPDATE] += n_still
+        convoy = seats[: list_flags(due, size, start, seats, 0)]
+        if len(self.depth) > BLOCK:
+            _fetch_heaps(self, convoy)
+        for seat in convoy:
+            is_move = self.depth[seat] != OUT and clients.present[seat]
+            self.outcomes[_carry(self, clients, seat, np.int64(0))] += is_move
 
 
 @inlined
 def _fetch_heaps(self: Kinematic, seats: np.ndarray) -> None:
     """Heap updates wait on one cache miss after another. Asked for together, they overlap."""
-    for seat in seats:
-        prefetch(self.levels.owner, seat)
-        for level in range(min(self.depth[seat] + 1, self.n_sound[0])):
+    n_levels = min(self.n_sound[0], _FETCHED_LEVELS)
+    for level in range(n_levels):
+        for seat in seats:
             prefetch(self.place[level], seat)
-    for seat in seats:
-        for level in range(min(self.depth[seat] + 1, self.n_sound[0])):
-            heap = self.levels.entries[NEAR if level == self.depth[seat] else FAR]
+    for level in range(n_levels):
+        for seat in seats:
+            heap = self.levels.entries[int(level != self.depth[seat])]
             offset, index = self.levels.offset[level], self.place[level, seat]
             prefetch(heap, offset + index)
             prefetch(heap, offset + index // 2)
@@ -284,27 +278,22 @@ def _transfer(self: Kinematic, level: int, seat: int, before: int, after: int, e
 
 
 @kernel
-def settle(self: Kinematic, clients: Clients) -> tuple[int, bool]:
-    """Balance the levels, and rebuild the stale ones.
-
-    Returns the number of levels before the first that needed either, and whether any was rebuilt.
-    """
-    levels, level, n_untouched, rebuilt = self.levels, 0, self.n_sound[0], False
+def settle(self: Kinematic, clients: Clients) -> bool:
+    """Balance the levels, and rebuild the stale ones. Returns whether there were any."""
+    levels, level, rebuilt = self.levels, 0, False
     while True:
         if level < min(self.n_sound[0], levels.n_built[0] - 1):
             seat = _excess(self, level)
             if seat == EMPTY:
                 level += 1
                 continue
-            n_untouched = min(n_untouched, level)
         elif self.n_sound[0] < max(levels.n_built[0], 1):
-            n_untouched = min(n_untouched, self.n_sound[0])
             _rebuild(self, clients)
             seat, level, rebuilt = _stray_sample(self, clients), 0, True
             if seat == EMPTY:
-                return n_untouched, True
+                return True
         else:
-            return n_untouched, rebuilt
+            return rebuilt
         _carry(self, clients, np.uint32(seat), level)
 
 

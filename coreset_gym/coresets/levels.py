@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from coreset_gym.core.jit import inlined, kernel
-from coreset_gym.coresets.heaps import Index, entry_of, seat_of, select, square_of
+from coreset_gym.core.flags import SPARE, list_flags
+from coreset_gym.core.jit import inlined, kernel, scratch, stage
+from coreset_gym.coresets.heaps import entry_of, seat_of, select, square_of
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
 from coreset_gym.geometry.distances import (
     BLOCK,
@@ -24,7 +25,7 @@ from coreset_gym.geometry.distances import (
 
 NEAR, FAR = 0, 1
 CLIENT_DRIFT = 0.5  # of its distance to its sample, before Algorithm 2 records a client anew
-_SUSPECTS = 64  # clients that are measured together against all samples
+_FEW = 64
 
 
 class Block(NamedTuple):
@@ -43,8 +44,9 @@ class Levels(NamedTuple):
     sample: np.ndarray  # (slots,) int32 seats
     spot: np.ndarray  # (axes, slots) where each sample was when it was drawn
     weight: np.ndarray  # (slots,) int32, the clients that each sample owns
-    shown: np.ndarray  # (slots,) bool, whether each sample has a slot of the coreset
+    slot: np.ndarray  # (slots,) int32, where the coreset shows each sample
     owner: np.ndarray  # (seats,) int32, the nearest sample of the client's own level
+    witness: np.ndarray  # (seats,) int32, a slot that was near the client lately
     members: np.ndarray  # (seats,) int64, the entries of the level being built
     block: Block
     n_built: np.ndarray  # (1,) the number of levels in use
@@ -63,8 +65,9 @@ def new_levels(n_worlds: int, n_seats: int, size: int, n_axes: int, dtype: DType
         sample=np.zeros((n_worlds, size), np.int32),
         spot=np.zeros((n_worlds, n_axes, size), dtype),
         weight=np.zeros((n_worlds, size), np.int32),
-        shown=np.zeros((n_worlds, size), bool),
+        slot=np.zeros((n_worlds, size), np.int32),
         owner=np.zeros((n_worlds, n_seats), np.int32),
+        witness=np.zeros((n_worlds, n_seats), np.int32),
         members=np.zeros((n_worlds, n_seats), np.int64),
         block=Block(
             np.zeros((n_worlds, n_axes, width), dtype),
@@ -158,7 +161,7 @@ def split_level(
     return n_far > 0
 
 
-@kernel
+@stage
 def _measure(
     block: Block,
     entries: np.ndarray,
@@ -193,17 +196,17 @@ def publish(levels: Levels, coreset: Coreset) -> None:
     """Show the samples in the coreset. A client that had a slot keeps it, at whatever level."""
     n_samples, vacant = levels.first[levels.n_built[0]], 0
     for index in range(n_samples):
-        levels.shown[index] = False
+        levels.slot[index] = EMPTY
     for slot, seat in enumerate(coreset.client):
         if seat != EMPTY and is_sample(levels, seat):
-            levels.shown[levels.owner[seat]] = True
+            levels.slot[levels.owner[seat]] = slot
         else:
             coreset.client[slot] = EMPTY
     for index in range(n_samples):
-        if not levels.shown[index]:
+        if levels.slot[index] == EMPTY:
             while coreset.client[vacant] != EMPTY:
                 vacant += 1
-            coreset.client[vacant] = levels.sample[index]
+            coreset.client[vacant], levels.slot[index] = levels.sample[index], vacant
     for slot, seat in enumerate(coreset.client):
         index = levels.owner[seat]
         coreset.weight[slot] = 0 if seat == EMPTY else levels.weight[index]
@@ -211,27 +214,30 @@ def publish(levels: Levels, coreset: Coreset) -> None:
             coreset.position[axis, slot] = np.inf if seat == EMPTY else levels.spot[axis, index]
 
 
-@kernel
-def measure_error(levels: Levels, clients: Clients, n_tracked: Index) -> float:
-    """The distance from the worst client, where it is now, to the nearest sample of any level.
+@stage
+def measure_error(levels: Levels, clients: Clients, coreset: Coreset) -> float:
+    """The distance from the worst client, where it is now, to the coreset as published.
 
-    Outliers come first, so most clients are cleared by the distance to their own sample. The first
-    `n_tracked` levels are heaps of clients within CLIENT_DRIFT, which their root can clear at once.
+    A few outliers and a few others come first, so that most clients are cleared by their witness.
     """
-    axes, position, spot, block = clients.axes, clients.position, levels.spot, levels.block
-    suspects, count, worst = levels.members, 0, np.float32(0)
-    start, stop = levels.first[0], levels.first[levels.n_built[0]]
-    for level in range(levels.n_built[0] - 1, -1, -1):
-        first, near = levels.first[level], levels.entries[NEAR][levels.offset[level] :]
-        reach = (1.001 + CLIENT_DRIFT) ** 2 * radius_squared(levels, level)  # Proposition 4.6
-        n_near = 0 if level < n_tracked and reach <= worst else levels.length[level, NEAR]
-        for index in range(first - levels.first[level + 1], n_near):
-            seat = seat_of(levels.sample[first + ~index] if index < 0 else near[index])
-            if column_gap(axes, position, seat, spot, levels.owner[seat]) > worst:
-                suspects[np.uint32(count)] = seat
-                count += 1
-                if count == _SUSPECTS:
-                    square = _measure(block, suspects[:count], axes, position, spot, start, stop)
-                    worst, count = max(worst, square), 0
-    square = _measure(block, suspects[:count], axes, position, spot, start, stop)
-    return upper_distance(float(max(worst, square)))
+    axes, position, spot, block = clients.axes, clients.position, coreset.position, levels.block
+    level, n_slots = 0, len(coreset.client)
+    gaps, flags = scratch(BLOCK, np.float32), scratch(BLOCK, np.uint8)
+    suspects = scratch(BLOCK + SPARE, np.int64)
+    while level + 2 < levels.n_built[0] and levels.length[level, FAR] > _FEW:
+        level += 1
+    n_outliers = min(levels.length[level, FAR], _FEW)
+    outliers = levels.entries[FAR][levels.offset[level] :][:n_outliers]
+    worst = _measure(block, outliers, axes, position, spot, 0, n_slots)
+    for stop in range(_FEW, len(clients.present) + BLOCK, BLOCK):
+        start = max(stop - BLOCK, 0)
+        witness = levels.witness[start:stop]
+        for i in range(len(witness)):
+            gaps[i] = column_gap(axes, position, start + i, spot, witness[i])
+        for i in range(len(witness)):
+            flags[i] = from_bits(bits(gaps[i]) * clients.present[np.uintp(start + i)]) > worst
+        count = list_flags(flags, len(witness), start, suspects, 0)
+        worst = max(worst, _measure(block, suspects[:count], axes, position, spot, 0, n_slots))
+        for i in range(count):
+            levels.witness[suspects[i]] = block.nearest[i]
+    return upper_distance(float(worst))

@@ -224,7 +224,7 @@ class NetCoreset(MovingCoreset):
     _update_one = net.update_one
 
     def _new_state(self, n_seats: int, n_slots: int, n_axes: int) -> net.Net:
-        return net.Net.new(1, n_seats, n_slots, n_axes)
+        return net.Net.new(1, n_seats, n_slots, n_axes, np.float64)
 
 
 class KinematicCoreset(MovingCoreset):
@@ -247,7 +247,7 @@ class KinematicCoreset(MovingCoreset):
     def _catch_up(self) -> None:
         publish(self._state.levels, self._coreset)
         if self._error == math.inf:
-            self._error = measure_error(self._state.levels, self._clients, 0)
+            self._error = measure_error(self._state.levels, self._clients, self._coreset)
 
 
 def _first_size(size: Any, k: Any, eps: Any) -> int:

@@ -8,8 +8,9 @@ apart, and the error is within 3 times the best possible for size m.
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
+from numpy.typing import DTypeLike
 
+from coreset_gym.core.flags import SPARE, list_flags
 from coreset_gym.core.jit import inlined, kernel, part, scratch, stage
 from coreset_gym.coresets.owners import follow, place
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
@@ -33,15 +34,21 @@ class Net(NamedTuple):
     suspects: np.ndarray  # (seats,) int32, a list of the clients that may break the bound
     neighbour: np.ndarray  # (slots,) int32, the nearest other slot
     spacing: np.ndarray  # (slots,) float32, squared distance to it, rounded down
+    spots: np.ndarray  # (axes, 1 + slots): a column for EMPTY to look up, then the slots' positions
+    slot_bits: np.int32  # the low bits that hold any slot's number
 
     @staticmethod
-    def new(n_worlds: int, n_seats: int, size: int, n_axes: int) -> "Net":
+    def new(
+        n_worlds: int, n_seats: int, size: int, n_axes: int, dtype: DTypeLike = np.float32
+    ) -> "Net":
         return Net(
             owner=np.zeros((n_worlds, n_seats), np.int32),
             gap=np.zeros((n_worlds, n_seats), np.float32),
-            suspects=np.zeros((n_worlds, n_seats), np.int32),
+            suspects=np.zeros((n_worlds, n_seats + SPARE), np.int32),
             neighbour=np.zeros((n_worlds, size), np.int32),
             spacing=np.zeros((n_worlds, size), np.float32),
+            spots=np.zeros((n_worlds, n_axes, 1 + size), dtype),
+            slot_bits=np.int32(2 ** int(size).bit_length() - 1),
         )
 
     @kernel
@@ -49,12 +56,14 @@ class Net(NamedTuple):
         self.owner[:] = EMPTY
         coreset.client[:] = EMPTY
         coreset.weight[:] = 0
+        _admit(self, clients, coreset)
         return self.update(clients, coreset, stream)
 
     @kernel
     def update(self, clients: Clients, coreset: Coreset, stream: np.ndarray) -> float:
         follow(clients, coreset)
-        _admit(self, clients, coreset)
+        if clients.come_and_go:
+            _admit(self, clients, coreset)
         if _has_room(coreset):
             _fill(self, clients, coreset)
         for slot in range(len(coreset.client)):
@@ -102,12 +111,12 @@ def update_one(
     return max(error, upper_distance(net.gap[seat]))
 
 
-@stage
+@kernel
 def _admit(net: Net, clients: Clients, coreset: Coreset) -> None:
     """Forget the clients that have left, and give newcomers any owner for now."""
-    changed = False
-    for seat in range(len(net.owner)):
-        changed |= clients.present[seat] != (net.owner[seat] != EMPTY)
+    changed = np.int32(0)
+    for seat in range(len(net.owner)):  # both terms are -1 for an empty seat, and else 0
+        changed = np.int32(changed | (clients.present[seat] - 1) ^ (net.owner[seat] >> 31))
     for seat in range(len(net.owner) if changed else 0):
         if clients.present[seat] and net.owner[seat] == EMPTY:
             net.owner[seat] = 0
@@ -128,117 +137,113 @@ def _has_room(coreset: Coreset) -> bool:
 @kernel
 def _fill(net: Net, clients: Clients, coreset: Coreset) -> None:
     """Fill empty slots farthest-first, for as long as some client is not on top of its owner."""
-    filled = False
+    _measure(net, clients, coreset, np.float32(np.inf))
+    worst, filled = largest(net.gap), False
     for slot in range(len(coreset.client)):
-        if coreset.client[slot] != EMPTY:
-            continue
-        if not filled:
-            _measure(net, clients, coreset, np.float32(np.inf))
-        worst = largest(net.gap)
-        if worst == 0:
-            break
-        seat = 0
-        while net.gap[seat] != worst:
-            seat += 1
-        place(clients, coreset, slot, seat)
-        _attract(net, clients, coreset, slot)
-        filled = True
+        if worst > 0 and coreset.client[slot] == EMPTY:
+            place(clients, coreset, slot, _first_at(net.gap, worst))
+            worst, filled = _attract(net, clients, coreset, slot), True
     if filled:
         coreset.weight[:] = 0
         for owner in net.owner:
             coreset.weight[max(owner, 0)] += owner != EMPTY
 
 
-@kernel
-def _attract(net: Net, clients: Clients, coreset: Coreset, slot: int) -> None:
-    """Give a slot all the clients to whom it is nearer than their owner. Leaves the weights."""
+@inlined
+def _first_at(gaps: np.ndarray, gap: np.float32) -> int:
+    start = 0
+    while largest(gaps[start : start + 128]) < gap:
+        start += 128
+    while gaps[np.uintp(start)] != gap:
+        start += 1
+    return start
+
+
+@stage
+def _attract(net: Net, clients: Clients, coreset: Coreset, slot: int) -> np.float32:
+    """Give a slot the clients to whom it is nearer, but not their weight. Returns the worst gap."""
+    worst = np.int32(0)
     for seat in range(len(net.owner)):
-        gap = bits(column_gap(clients.axes, clients.position, seat, coreset.position, slot))
-        nearer = np.int32(gap - bits(net.gap[seat])) >> 31  # a mask, since masked stores are slow
-        net.owner[seat] ^= (net.owner[seat] ^ slot) & nearer
-        net.gap[seat] = from_bits(min(gap, bits(net.gap[seat])))
+        old = bits(net.gap[seat])
+        new = min(
+            old, bits(column_gap(clients.axes, clients.position, seat, coreset.position, slot))
+        )
+        # Written as a choice, this would become a masked store, which is slow.
+        net.owner[seat] += np.int32(
+            min(np.int32(old - new), np.int32(1)) * (slot - net.owner[seat])
+        )
+        net.gap[seat], worst = from_bits(new), max(worst, new)
+    return from_bits(worst)
 
 
 @stage
 def _measure(net: Net, clients: Clients, coreset: Coreset, bound: np.float32) -> int:
     """Measure every client's gap, and list those beyond the bound. Returns their number."""
-    axes, count = clients.axes, 0
-    width = BLOCK if len(axes) <= 16 else 8  # the stack must hold that many points
-    owners = scratch((len(axes), width), clients.position.dtype)
-    flags = scratch(BLOCK // 8, np.uint64)
-    beyond = flags.view(np.uint8)
-    for start in range(0, len(net.owner), width):
-        owner, gap = net.owner[start : start + width], net.gap[start : start + width]
-        for i in range(len(owner)):  # the only loop that must go one client at a time
-            for axis in range(len(axes)):
-                owners[axis, i] = coreset.position[axis, np.uint32(max(owner[i], np.int32(0)))]
+    axes, spots, count = clients.axes, net.spots, 0
+    measured, beyond = scratch(BLOCK, np.float32), scratch(BLOCK, np.uint8)
+    for axis in range(len(axes)):
+        for slot in range(len(coreset.client)):
+            spots[axis, slot + 1] = coreset.position[axis, slot]
+    for start in range(0, len(net.owner), BLOCK):
+        owner, gap = net.owner[start : start + BLOCK], net.gap[start : start + BLOCK]
+        for i in range(len(owner)):  # a look-up vectorises only if it is written to the stack
+            measured[i] = column_gap(axes, clients.position, start + i, spots, owner[i] + 1)
         for i in range(len(owner)):
-            measured = column_gap(axes, clients.position, start + i, owners, i)
-            gap[i] = from_bits(bits(measured) * (owner[i] != EMPTY))
+            gap[i] = from_bits(bits(measured[i]) * (owner[i] != EMPTY))
             beyond[i] = gap[i] > bound
-        count = _enlist(net, count, start, len(owner), flags)
+        count = list_flags(beyond, len(owner), start, net.suspects, count)
     return count
 
 
-@kernel
+@stage
 def _list_clients(net: Net, slot: int, count: int, bound: np.float32) -> int:
     """Add a slot's clients to the suspects, but for those beyond the bound, who are there."""
-    flags = scratch(BLOCK // 8, np.uint64)
-    wanted = flags.view(np.uint8)
+    wanted = scratch(BLOCK, np.uint8)
     for start in range(0, len(net.owner), BLOCK):
         owner, gap = net.owner[start : start + BLOCK], net.gap[start : start + BLOCK]
         for i in range(len(owner)):
             wanted[i] = (owner[i] == np.int32(slot)) & (gap[i] <= bound)
-        count = _enlist(net, count, start, len(owner), flags)
-    return count
-
-
-@inlined
-def _enlist(net: Net, count: int, start: int, size: int, flags: np.ndarray) -> int:
-    """Add the seats of a block whose byte is set in `flags`, skipping eight at a time."""
-    for word in range((size + 7) // 8):
-        pending = flags[word]
-        while pending:
-            offset = 8 * word + np.int64(trailing_zeros(pending)) // 8
-            if offset >= size:
-                break
-            net.suspects[np.uintp(count)] = start + offset
-            count += 1
-            pending &= pending - np.uint64(1)
+        count = list_flags(wanted, len(owner), start, net.suspects, count)
     return count
 
 
 @inlined
 def _nearest(
-    axes: Axes, points: np.ndarray, index: int, slots: np.ndarray, skip: int
-) -> tuple[int, np.float32]:
-    """The slot nearest to a point, other than `skip`, and its gap rounded down.
+    net: Net, axes: Axes, points: np.ndarray, index: int, slots: np.ndarray, skip: int | None
+) -> np.int32:
+    """The `bits` of the gap from a point to its nearest slot other than `skip`, rounded down.
 
-    The slot's number rides in the gap's lowest bits, so one vectorised minimum finds both.
+    The slot's number rides in the lowest bits, so one vectorised minimum finds both.
     """
-    number = np.int32(np.uint32(0xFFFFFFFF) >> leading_zeros(np.uint32(slots.shape[1])))
     best = far = bits(np.float32(np.inf))
     for slot in range(slots.shape[1]):
-        rounded = np.int32(bits(column_gap(axes, points, index, slots, slot)) & ~number)
+        rounded = np.int32(bits(column_gap(axes, points, index, slots, slot)) & ~net.slot_bits)
         key = np.int32(rounded | np.int32(slot))
-        best = min(best, max(key, np.int32(far * (np.int32(slot) == np.int32(skip)))))
-    return int(best & number), from_bits(best & ~number)
+        if skip is not None:
+            key = max(key, np.int32(far * (np.int32(slot) == np.int32(skip))))
+        best = min(best, key)
+    return best
 
 
 @inlined
 def _own(net: Net, coreset: Coreset, seat: int, slot: int, gap: np.float32) -> None:
-    coreset.weight[np.uintp(net.owner[seat])] -= 1
-    coreset.weight[np.uintp(slot)] += 1
-    net.owner[seat], net.gap[seat] = slot, gap
+    coreset.weight[np.uint32(net.owner[np.uint32(seat)])] -= 1
+    coreset.weight[np.uint32(slot)] += 1
+    net.owner[np.uint32(seat)], net.gap[np.uint32(seat)] = slot, gap
 
 
-@kernel
+@stage
 def _rehome(net: Net, clients: Clients, coreset: Coreset, start: int, stop: int) -> None:
     """Give some of the suspects to their nearest slots."""
     axes, points, slots = clients.axes, clients.position, coreset.position
-    for seat in net.suspects[start:stop]:
-        slot, _ = _nearest(axes, points, seat, slots, EMPTY)
-        _own(net, coreset, seat, slot, column_gap(axes, points, seat, slots, slot))
+    nearest = scratch(BLOCK, np.int32)
+    for first in range(start, stop, BLOCK):  # in two loops, so that no search waits for another
+        seats = net.suspects[first : min(first + BLOCK, stop)]
+        for i in range(len(seats)):
+            nearest[i] = _nearest(net, axes, points, seats[i], slots, None) & net.slot_bits
+        for i in range(len(seats)):
+            gap = column_gap(axes, points, seats[i], slots, nearest[i])
+            _own(net, coreset, seats[i], nearest[i], gap)
 
 
 @inlined
@@ -247,15 +252,18 @@ def _space(net: Net, axes: Axes, coreset: Coreset, slot: int) -> None:
     if coreset.client[slot] == EMPTY:
         net.neighbour[slot], net.spacing[slot] = slot, np.inf
     else:
-        net.neighbour[slot], net.spacing[slot] = _nearest(axes, slots, slot, slots, slot)
+        key = _nearest(net, axes, slots, slot, slots, slot)
+        net.neighbour[slot] = key & net.slot_bits
+        net.spacing[slot] = from_bits(key & ~net.slot_bits)
 
 
 @inlined
 def _weakest(net: Net, coreset: Coreset) -> tuple[int, np.float32]:
     """The lighter slot of the closest pair, and the squared bound on gaps."""
-    closest = 0
+    least = bits(np.float32(np.inf))
     for slot in range(len(coreset.client)):
-        closest = slot if net.spacing[slot] < net.spacing[closest] else closest
+        least = min(least, np.int32(bits(net.spacing[slot]) | np.int32(slot)))
+    closest = int(least & net.slot_bits)
     other = net.neighbour[closest]
     lighter = other if coreset.weight[other] < coreset.weight[closest] else closest
     return lighter, _STRETCH * net.spacing[closest]
@@ -266,12 +274,12 @@ def _violators(net: Net, count: int, bound: np.float32) -> tuple[int, int]:
     """Keep the suspects that are strictly beyond the bound. Returns their number and the worst."""
     kept, worst, worst_gap = 0, EMPTY, bound
     for seat in net.suspects[:count]:
-        gap = net.gap[seat]
+        gap = net.gap[np.uint32(seat)]
         if gap > bound:
             net.suspects[np.uintp(kept)] = seat
             kept += 1
-        if gap > worst_gap:
-            worst, worst_gap = seat, gap
+            if gap > worst_gap:
+                worst, worst_gap = seat, gap
     return kept, worst
 
 

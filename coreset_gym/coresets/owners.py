@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coreset_gym.core.jit import inlined, kernel, scratch, stage
+from coreset_gym.core.jit import inlined, kernel, scratch
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
 from coreset_gym.geometry.distances import (
     BLOCK,
@@ -22,7 +22,7 @@ def place(clients: Clients, coreset: Coreset, slot: int, seat: int) -> None:
         coreset.position[axis, slot] = np.inf if seat == EMPTY else clients.position[axis, seat]
 
 
-@stage
+@kernel
 def follow(clients: Clients, coreset: Coreset) -> None:
     """Move each slot with its representative, and empty those whose client has left."""
     for slot in range(len(coreset.client)):

@@ -20,6 +20,7 @@ class Clients(NamedTuple):
     position: np.ndarray  # (axes, seats) float32
     velocity: np.ndarray  # (axes, seats) float32, the last move; 0 on entering
     present: np.ndarray  # (seats,) bool
+    come_and_go: bool = True  # False promises that `present` stays as it is
 
 
 class Coreset(NamedTuple):

@@ -32,9 +32,12 @@ class Static(NamedTuple):
 
     @kernel
     def update(self, clients: Clients, coreset: Coreset, stream: np.ndarray) -> float:
-        draw_levels(self.levels, clients, stream)
-        publish(self.levels, coreset)
-        return measure_error(self.levels, clients, np.int64(0))
+        levels = self.levels
+        draw_levels(levels, clients, stream)
+        publish(levels, coreset)
+        for seat in range(len(clients.present)):
+            levels.witness[seat] = levels.slot[np.uint32(levels.owner[seat])]
+        return measure_error(levels, clients, coreset)
 
 
 @kernel

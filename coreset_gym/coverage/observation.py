@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from coreset_gym.core.jit import inlined, kernel, stage
+from coreset_gym.core.jit import inlined, kernel
 from coreset_gym.core.layout import Field, Layout, Table
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
 from coreset_gym.coverage.state import Team
@@ -58,7 +58,7 @@ def bounded(value: float) -> float:
     return min(max(value, -2.0), 2.0)
 
 
-@stage
+@kernel
 def observe(
     limits: Limits,
     team: Team,

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from coreset_gym.core.batch import Record, row
-from coreset_gym.core.jit import inlined, kernel, scratch, stage
+from coreset_gym.core.jit import inlined, kernel, scratch
 from coreset_gym.core.streams import CLIENTS, COMPRESSOR, STARTS, begin_episode, between
 from coreset_gym.core.worlds import KEEP, RESET, STEP
 from coreset_gym.coresets.state import Clients
@@ -64,7 +64,7 @@ def place_robots(limits: Limits, team: Team, stream: np.ndarray) -> None:
     project(limits, team.nodes, team.parent, request, EVERYWHERE)
 
 
-@stage
+@kernel
 def move_robots(limits: Limits, team: Team, action: np.ndarray) -> float:
     """Move as near to the request as the limits allow. Returns the distance that all have moved."""
     axes, nodes = limits.axes, team.nodes
@@ -84,7 +84,7 @@ def move_robots(limits: Limits, team: Team, action: np.ndarray) -> float:
     return moved
 
 
-@stage
+@kernel
 def score(
     scoring: Scoring, limits: Limits, team: Team, clients: Clients, error: float, readings: Record
 ) -> float:

@@ -86,7 +86,9 @@ def _new_world(config: Coverage, n_worlds: int, frame: Frame) -> World:
             f"limit on worlds times clients (n_clients), slots or robots is {MAX_SEATS:,}."
         )
     limits, home = build_limits(config, frame)
-    clients = new_clients(n_worlds, n_seats, n_axes)
+    motion = config.motion(n_worlds, frame)
+    come_and_go = getattr(motion, "come_and_go", True)
+    clients = new_clients(n_worlds, n_seats, n_axes)._replace(come_and_go=come_and_go)
     clients.position[:] = frame.inward(config.corners()[0])[:, None]  # the floor, on higher axes
     return World(
         streams=new_streams(n_worlds),
@@ -109,7 +111,7 @@ def _new_world(config: Coverage, n_worlds: int, frame: Frame) -> World:
             parent=np.zeros((n_worlds, count_links(config)), np.int64),
         ),
         clients=clients,
-        motion=config.motion(n_worlds, frame),
+        motion=motion,
         coreset=new_coreset(n_worlds, n_slots, n_axes),
         compressor=_new_compressor(config.compressor, frame, n_worlds, n_seats, n_slots, n_axes),
     )

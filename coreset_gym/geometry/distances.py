@@ -77,24 +77,41 @@ def cover(
 
     Also the share of present points within `reach` of a centre, unless `reach` is negative.
     """
-    pair = scratch((len(axes), 2), np.float32)
-    nearest = scratch(BLOCK, np.int32)
+    columns = scratch((len(axes), len(centres)), np.float32)
+    for j in range(len(centres)):
+        for axis in range(len(axes)):
+            columns[axis, j] = centres[j, axis]
+    nearest, limit = scratch(BLOCK, np.int32), bits(np.float32(reach * reach))
     worst, n_present, n_missed = np.int32(0), 0, 0
     for start in range(0, len(present), BLOCK):
-        size = min(BLOCK, len(present) - start)
+        size, top = min(BLOCK, len(present) - start), np.int32(0)
+        j = _nearest_column(axes, points, start, columns) if start else 0
         for i in range(size):
-            nearest[i] = bits(np.float32(np.inf)) * present[np.uintp(start + i)]
-        for j in range(0, len(centres), 2):  # two centres a pass halve the loads and stores
-            for axis in range(len(axes)):
-                pair[axis, 0] = centres[j, axis]
-                pair[axis, 1] = centres[min(j + 1, len(centres) - 1), axis]
+            gap = bits(column_gap(axes, points, start + i, columns, j))
+            nearest[i] = gap * present[np.uintp(start + i)]
+            top = max(top, nearest[i])
+        # Where neighbours sit together, that one centre shows that most blocks do not matter.
+        harmless = min(worst, limit) if reach >= 0 else worst
+        for _ in range(len(centres) // 2 if top > harmless else 0):  # two a pass halve the stores
+            one, top = j + 1 if j + 1 < len(centres) else 0, np.int32(0)
+            j = one + 1 if one + 1 < len(centres) else 0
             for i in range(size):
-                one = column_gap(axes, points, start + i, pair, 0)
-                other = column_gap(axes, points, start + i, pair, 1)
-                nearest[i] = min(nearest[i], bits(one), bits(other))
-        for i in range(size):
-            worst = max(worst, nearest[i])
+                first = column_gap(axes, points, start + i, columns, one)
+                second = column_gap(axes, points, start + i, columns, j)
+                nearest[i] = min(nearest[i], bits(first), bits(second))
+                top = max(top, nearest[i])
+        worst = max(worst, top)
         for i in range(size if reach >= 0 else 0):
             n_present += present[np.uintp(start + i)]
-            n_missed += int(from_bits(nearest[i]) > np.float32(reach * reach))
+            n_missed += int(nearest[i] > limit)
     return math.sqrt(np.float64(from_bits(worst))), 1 - n_missed / max(n_present, 1)
+
+
+@inlined
+def _nearest_column(axes: Axes, points: np.ndarray, i: int, columns: np.ndarray) -> int:
+    nearest, least = 0, np.float32(np.inf)
+    for j in range(columns.shape[1]):
+        gap = column_gap(axes, points, i, columns, j)
+        if gap < least:
+            nearest, least = j, gap
+    return nearest

@@ -27,6 +27,7 @@ class DepotMotion(NamedTuple):
     depot: np.ndarray  # (seats,) int32, where each client is or is going
     home: np.ndarray  # (2, seats) float32, that depot's position
     wave: np.ndarray  # a record per traveller
+    come_and_go: bool = False
 
     @staticmethod
     def new(
@@ -95,7 +96,7 @@ def _launch_wave(motion: DepotMotion, clients: Clients, stream: np.ndarray) -> N
         traveller.speed = between(stream, motion.travel_speed[0], motion.travel_speed[1])
 
 
-@stage
+@kernel
 def _travel(motion: DepotMotion, clients: Clients) -> bool:
     """Advance the wave, in place of its clients' wandering. Says whether any is still out."""
     any_out = False

@@ -7,6 +7,7 @@ import numpy as np
 from coreset_gym.core.jit import inlined, kernel
 from coreset_gym.core.streams import between, noise, random_bits, uniform
 from coreset_gym.coresets.state import Clients
+from coreset_gym.geometry.distances import bits, from_bits
 
 Real = float | np.float32
 Pair = tuple[np.float32, np.float32]
@@ -53,10 +54,12 @@ def corners(box: np.ndarray) -> tuple[Pair, Pair]:
 
 @inlined
 def draw_directions(clients: Clients, stream: np.ndarray) -> None:
-    """Leave a random unit vector in each velocity, for `wander`. Two short loops beat one long."""
-    key = np.uint32(random_bits(stream))
-    for seat in range(len(clients.present)):
-        clients.velocity[0, seat], clients.velocity[1, seat] = _direction(noise(key, seat))
+    """Leave a random unit vector in each velocity, for `wander`. Short loops beat one long one."""
+    key, across, along = np.uint32(random_bits(stream)), clients.velocity[0], clients.velocity[1]
+    for seat in range(len(along)):
+        along[seat] = from_bits(np.int32(noise(key, seat)))
+    for seat in range(len(along)):
+        across[seat], along[seat] = _direction(np.uint32(bits(along[seat])))
 
 
 @inlined
@@ -84,9 +87,9 @@ def wander(
 
 
 @inlined
-def _direction(bits: np.uint32) -> Pair:
+def _direction(random: np.uint32) -> Pair:
     """A unit vector at a uniform angle, through a polynomial for sin(pi u / 2)."""
-    u = np.float32(np.int32(bits)) * np.float32(2.0**-31)
+    u = np.float32(np.int32(random)) * np.float32(2.0**-31)
     sine = u * (np.float32(1.5706) - u * u * (np.float32(0.6432) - u * u * np.float32(0.0726)))
     cosine = np.sqrt(max(np.float32(1) - sine * sine, np.float32(0)))
-    return sine, cosine if bits & np.uint32(256) else -cosine
+    return sine, cosine if random & np.uint32(256) else -cosine

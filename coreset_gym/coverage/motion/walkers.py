@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coreset_gym.core.batch import Record, records, shared
-from coreset_gym.core.jit import kernel, part, stage
+from coreset_gym.core.jit import kernel, part
 from coreset_gym.core.streams import below
 from coreset_gym.coresets.state import Clients
 from coreset_gym.coverage.motion.ground import put, spot_in_box, spot_near, stride
@@ -22,6 +22,7 @@ class WalkerMotion(NamedTuple):
     meeting: Record
     places: np.ndarray  # (3, 2), where groups meet
     walkers: np.ndarray  # a record per client
+    come_and_go: bool = False
 
     @staticmethod
     def new(shape: tuple[int, int], box: np.ndarray, speed: float, radius: float) -> "WalkerMotion":
@@ -44,7 +45,7 @@ class WalkerMotion(NamedTuple):
             put(clients, seat, x, y, 0.0, 0.0)
             _set_out(self, seat, stream)
 
-    @stage
+    @kernel
     def move(self, clients: Clients, stream: np.ndarray) -> None:
         self.meeting.steps_left -= 1
         if self.meeting.steps_left == 0:
