@@ -23,7 +23,7 @@ def list_flags(flags: np.ndarray, size: int, first: int, found: np.ndarray, coun
         word = _pack(flags, start) & ~np.uint64(0) >> np.uint64(max(start + WORD - size, 0))
         while True:
             for _ in range(SPARE):
-                found[np.uintp(count)] = first + start + _lowest_bit(word)
+                found[np.uintp(count)] = first + start + lowest_bit(word)
                 count += word != np.uint64(0)
                 word &= word + ~np.uint64(0)
             if not word:
@@ -50,15 +50,15 @@ def _lower_pack(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.bitcast(builder.icmp_unsigned("!=", flags, vector(None)), ir.IntType(WORD))
 
 
-def _lowest_bit(word: np.uint64) -> int:
+def lowest_bit(word: np.uint64) -> int:
     return (int(word) & -int(word)).bit_length() - 1
 
 
-@type_callable(_lowest_bit)
+@type_callable(lowest_bit)
 def _type_lowest_bit(context: Any) -> Any:
     return lambda word: types.int64
 
 
-@lower_builtin(_lowest_bit, types.uint64)
+@lower_builtin(lowest_bit, types.uint64)
 def _lower_lowest_bit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.cttz(values[0], cgutils.false_bit)

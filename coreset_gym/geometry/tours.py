@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from coreset_gym.core.jit import allocating_kernel, inlined, kernel
+from coreset_gym.core.flags import lowest_bit
+from coreset_gym.core.jit import allocating_kernel, inlined, kernel, stage
 from coreset_gym.maps.places import as_places, as_table, distance
 
 MAX_EXACT = 12  # Held-Karp's work doubles with each stop; longer paths get local search
@@ -45,14 +46,7 @@ def _held_karp(places: np.ndarray, table: np.ndarray, path: np.ndarray) -> None:
         stops[i], rest[0, i] = path[i + 1], 0.0
         for j in range(n):
             legs[i, j] = _leg(places, table, path, i + 1, j + 1)
-    for ahead in range(1, 1 << n):
-        for i in range(n):
-            rest[ahead, i] = np.inf
-        for j in range(n):
-            if ahead >> j & 1:
-                onward = rest[ahead ^ 1 << j, j]
-                for i in range(n):
-                    rest[ahead, i] = min(rest[ahead, i], legs[j, i] + onward)
+    _fill_ways(legs, rest)
     ahead = (1 << n) - 1
     for step in range(n):
         here, best, least = places[path[step]], 0, np.inf
@@ -63,6 +57,25 @@ def _held_karp(places: np.ndarray, table: np.ndarray, path: np.ndarray) -> None:
                     best, least = j, length
         path[step + 1] = stops[best]
         ahead ^= 1 << best
+
+
+@stage
+def _fill_ways(legs: np.ndarray, rest: np.ndarray) -> None:
+    """Only stops outside a set need their way through it. Two at a time share their look-ups."""
+    one, everything = np.uint64(1), np.uint64(len(rest) - 1)
+    for index in range(1, len(rest)):
+        ahead = np.uint64(index)
+        outside = everything ^ ahead
+        while outside:
+            i, outside = np.uint64(lowest_bit(outside)), outside & outside - one
+            k = np.uint64(lowest_bit(outside)) if outside else i
+            outside &= ~(one << k)
+            inside, from_i, from_k = ahead, np.inf, np.inf
+            while inside:
+                j, inside = np.uint64(lowest_bit(inside)), inside & inside - one
+                onward = rest[ahead ^ one << j, j]
+                from_i, from_k = min(from_i, legs[j, i] + onward), min(from_k, legs[j, k] + onward)
+            rest[ahead, i], rest[ahead, k] = from_i, from_k
 
 
 @inlined
