@@ -20,7 +20,7 @@ import peers
 
 from coreset_baselines import env_settings, timing
 from coreset_baselines.evaluation.contenders import as_contender, scenario_of
-from coreset_gym.registry import find_spec
+from coreset_gym.registry import find_spec, parallel_env
 
 TINY = {"n_clients": 3, "n_robots": 3, "coreset_size": 3}
 FEW_TASKS = {"n_tasks": 20, "n_slots": 20, "n_robots": 2, "compressor": "none"}
@@ -98,8 +98,13 @@ def rows(map_file):
     if map_file:
         yield "FloorPlan on the given map", vec("FloorPlan", map=map_file), *stream, 1 / 2
     for name in ("Tethered", "Tasks"):
-        yield f"`gym.make`, {name}", one(timing.single_lap, find_spec(name), {}), *cartpole, 1 / 2
-    team = one(timing.parallel_lap, find_spec("Depots"), {"n_clients": 3, "n_robots": 3})
+        yield (
+            f"`gym.make`, {name}",
+            one(timing.single_lap, gym.make(find_spec(name))),
+            *cartpole,
+            1 / 2,
+        )
+    team = one(timing.parallel_lap, parallel_env("Depots", n_clients=3, n_robots=3))
     mpe2 = "mpe2 `simple_spread`", one(peers.mpe2_spread)
     yield "`parallel_env`, Depots, 3 clients and robots", team, *mpe2, 10
     yield "SB3 `VecEnv`, Depots", sb3, *depots, 0.7

@@ -13,7 +13,7 @@ from gymnasium.envs.registration import EnvSpec
 from coreset_baselines import Contender, evaluate
 from coreset_baselines.evaluation.contenders import scenario_of
 from coreset_cli import options
-from coreset_cli.bench import speed_table, time_interfaces
+from coreset_cli.matrix import interface_cases, speed_table, time_cases
 from coreset_cli.output import print_json, print_table, progress_bars, remark
 from coreset_cli.tables import cost_table, title
 from coreset_gym.registry import find_spec
@@ -55,7 +55,8 @@ def demo(
         results = evaluate(
             spec, contenders, _EPISODES, seed, unseen, reference=True, progress=progress
         )
-        speeds = time_interfaces(spec, settings, [], None, 0.3, functools.partial(show, "timing"))
+        cases = list(interface_cases(spec, settings, None))
+        speeds = time_cases(spec, cases, 0.3, functools.partial(show, "timing"))
         extras: dict[str, Any] = {"Learning curve": out / "curve.png"} if agents else {}
         extras["The simulator's speed"] = speed_table(speeds)
         out.mkdir(parents=True, exist_ok=True)

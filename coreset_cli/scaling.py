@@ -10,15 +10,9 @@ from matplotlib.figure import Figure
 
 from coreset_baselines import timing
 from coreset_baselines.evaluation.contenders import scenario_of
+from coreset_cli.matrix import COMPRESSORS, SIZE_SETTINGS
 
-_AXES = {
-    "coverage": ("n_clients", (10, 100, 1_000, 10_000, 100_000)),
-    "allocation": ("n_tasks", (10, 30, 100, 300)),
-}
-_COMPRESSORS = {
-    "coverage": ("net", "kinematic", "static", "uniform", "none"),
-    "allocation": ("agglomerative", "kmeans", "kmeans_threshold", "none"),
-}
+_SIZES = {"coverage": (10, 100, 1_000, 10_000, 100_000), "allocation": (10, 30, 100, 300)}
 _MAX_BATCH, _STEPS = 128, 256
 
 
@@ -30,7 +24,7 @@ def draw_scaling(
     progress: Callable[[float], None],
 ) -> None:
     family = scenario_of(spec).family
-    (setting, sizes), compressors = _AXES[family], _COMPRESSORS[family]
+    setting, sizes, compressors = SIZE_SETTINGS[family], _SIZES[family], COMPRESSORS[family]
 
     def microseconds(**point: Any) -> float:
         chosen = {**settings, **point}

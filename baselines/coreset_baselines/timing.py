@@ -6,14 +6,12 @@ observations are timed, and choosing actions is not.
 
 import time
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
-import gymnasium
 from gymnasium.envs.registration import EnvSpec
 
 from coreset_baselines.catalogue import make_policy
 from coreset_baselines.evaluation.contenders import Contender, scenario_of
-from coreset_gym.registry import parallel_env
 
 Lap = Callable[[], int]
 """Plays the same stretch each time that it is called, and returns the world-steps in it."""
@@ -21,18 +19,6 @@ Lap = Callable[[], int]
 _LAP_STEPS = 512
 _BATCH_BYTES = 8_000_000  # of state: more than a cache holds buys no speed
 _MAX_BATCH = 1024
-
-
-class Speed(NamedTuple):
-    steps_per_second: float  # of the fastest lap, which other work has disturbed least
-    setup_seconds: float  # making the environment, compiling or loading kernels, and recording
-
-
-def measure(make_lap: Callable[[], Lap], seconds: float) -> Speed:
-    start = time.perf_counter()
-    lap = make_lap()
-    setup = time.perf_counter() - start
-    return Speed(race({"lap": lap}, seconds)["lap"], setup)
 
 
 def race(laps: Mapping[str, Lap], seconds: float) -> dict[str, float]:
@@ -55,15 +41,8 @@ def usual_batch(spec: EnvSpec, settings: Mapping[str, Any]) -> int:
 
 
 def vector_lap(env: Any, steps: int = _LAP_STEPS) -> Lap:
-    actions = _record(env, lambda: env.reset(seed=0)[0], lambda each: env.step(each)[0], steps)
-
-    def lap() -> int:
-        env.reset(seed=0)
-        for action in actions:
-            env.step(action)
-        return len(actions) * env.num_envs
-
-    return lap
+    reset, step = lambda: env.reset(seed=0)[0], lambda actions: env.step(actions)[0]
+    return _replay(env, reset, step, steps, steps * env.num_envs)
 
 
 def sb3_lap(venv: Any) -> Lap:
@@ -71,15 +50,7 @@ def sb3_lap(venv: Any) -> Lap:
         venv.seed(0)
         return venv.reset()
 
-    actions = _record(venv, reset, lambda action: venv.step(action)[0])
-
-    def lap() -> int:
-        reset()
-        for action in actions:
-            venv.step(action)
-        return len(actions) * venv.num_envs
-
-    return lap
+    return _replay(venv, reset, lambda each: venv.step(each)[0], count=_LAP_STEPS * venv.num_envs)
 
 
 def policy_lap(env: Any, contender: Contender) -> Lap:
@@ -95,44 +66,57 @@ def policy_lap(env: Any, contender: Contender) -> Lap:
     return lap
 
 
-def single_lap(spec: EnvSpec, settings: Mapping[str, Any]) -> Lap:
-    env = gymnasium.make(spec, **settings)
-
+def single_lap(env: Any) -> Lap:
     def step(action: Any) -> Any:
         observation, _, terminated, truncated, _ = env.step(action)
         return env.reset()[0] if terminated or truncated else observation
 
-    return _one_world_lap(env, step)
+    return _replay(env, lambda: env.reset(seed=0)[0], step)
 
 
-def parallel_lap(spec: EnvSpec, settings: Mapping[str, Any]) -> Lap:
-    env = parallel_env(spec, **settings)
-
+def parallel_lap(env: Any) -> Lap:
     def step(actions: Any) -> Any:
         observations = env.step(actions)[0]
         return observations if env.agents else env.reset()[0]
 
-    return _one_world_lap(env, step)
+    return _replay(env, lambda: env.reset(seed=0)[0], step)
 
 
-def _one_world_lap(env: Any, step: Callable[[Any], Any]) -> Lap:
-    actions = _record(env, lambda: env.reset(seed=0)[0], step)
+def turns_lap(env: Any) -> Lap:
+    """Where all robots move together, a round of turns counts as one step."""
 
-    def lap() -> int:
+    def reset() -> Any:
         env.reset(seed=0)
-        for action in actions:
-            step(action)
-        return len(actions)
+        return env.last()[0]
 
-    return lap
+    def step(action: Any) -> Any:
+        env.step(action)
+        if env.terminations[env.agent_selection] or env.truncations[env.agent_selection]:
+            env.reset()
+        return env.last()[0]
+
+    turns = 1 if env.worlds.takes_turns else env.worlds.n_robots
+    return _replay(env, reset, step, turns * _LAP_STEPS)
 
 
-def _record(
-    env: Any, reset: Callable[[], Any], step: Callable[[Any], Any], steps: int = _LAP_STEPS
-) -> list[Any]:
+def _replay(
+    env: Any,
+    reset: Callable[[], Any],
+    step: Callable[[Any], Any],
+    calls: int = _LAP_STEPS,
+    count: int = _LAP_STEPS,
+) -> Lap:
+    """Record the random actions of some calls, which make `count` world-steps, to play them again."""
     policy, observation = make_policy("random", env), reset()
     actions = []
-    for _ in range(steps):
+    for _ in range(calls):
         actions.append(policy(observation))
         observation = step(actions[-1])
-    return actions
+
+    def lap() -> int:
+        reset()
+        for action in actions:
+            step(action)
+        return count
+
+    return lap
