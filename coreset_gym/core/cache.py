@@ -2,39 +2,31 @@
 
 Numba's own cache serves stale code once a callee in another file changes, and its index can be
 crossed by processes that compile at the same time. This one keeps one file per kernel and
-signature, stamped with every source file that could have gone into it.
+signature, stamped with everything that could have gone into it.
 """
 
-import contextlib
 import functools
-import hashlib
 import logging
-import os
 import pickle
-import re
 import sys
-import uuid
 from collections.abc import Callable, Iterable
-from pathlib import Path
 from typing import Any
 
 import numba
-import platformdirs
 from numba.core import caching, compiler, serialize, sigutils, types
 
-_OWN_IMPORT = re.compile(r"^from (coreset_[\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
+from coreset_gym.core import stamps, store
 
 
 class KernelCache(caching.NullCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
-        _read(function.__module__)  # now, so that an edit after the import cannot be mistaken
+        stamps.read_source(function.__module__)  # now, before any edit that follows the import
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        with contextlib.suppress(OSError), self._path(signature, context).open("rb") as file:
-            if file.readline() == self._stamp(signature):
-                context.refresh()
-                return compiler.CompileResult._rebuild(context, *pickle.load(file))
+        if saved := store.load(self._name(signature, context), self._stamp(signature)):
+            context.refresh()
+            return compiler.CompileResult._rebuild(context, *pickle.loads(saved))
         _announce_compilation()
         return None
 
@@ -43,14 +35,10 @@ class KernelCache(caching.NullCache):
         modules = [part.__module__ for part in _parts(_argument_types(signature))]
         if result.library.has_dynamic_globals or "__main__" in modules:
             return
-        path = self._path(signature, result.target_context)
-        draft = path.with_suffix(f".{uuid.uuid4().hex}")
-        with contextlib.suppress(OSError):  # without a writable folder, compile every time
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_bytes(self._stamp(signature) + serialize.dumps(result._reduce()))
-            draft.replace(path)
+        name = self._name(signature, result.target_context)
+        store.save(name, serialize.dumps(result._reduce()), self._stamp(signature))
 
-    def _path(self, signature: Any, context: Any) -> Path:
+    def _name(self, signature: Any, context: Any) -> str:
         arguments = _argument_types(signature)
         identity = (
             self._function.__code__.co_filename,
@@ -59,21 +47,10 @@ class KernelCache(caching.NullCache):
             context.codegen().magic_tuple(),
             (sys.version, numba.__version__, numba.config.BOUNDSCHECK),
         )
-        folder = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir()
-        name = f"{self._function.__qualname__}-{_digest([repr(identity)])}.kernel"
-        return Path(folder, "coreset-gym", name)
+        return f"{self._function.__qualname__}-{stamps.digest([repr(identity)])}.kernel"
 
-    def _stamp(self, signature: Any) -> bytes:
-        """A digest of the kernel's module, its arguments' modules, and all that they import."""
-        pending = [self._function.__module__]
-        pending += [part.__module__ for part in _parts(_argument_types(signature))]
-        sources: dict[str, str] = {}
-        while pending:
-            module = pending.pop()
-            if module not in sources:
-                sources[module], imports = _read(module)
-                pending += imports
-        return f"{_digest(sorted(sources.values()))}\n".encode()
+    def _stamp(self, signature: Any) -> str:
+        return stamps.stamp(self._function, *_parts(_argument_types(signature)))
 
 
 def _argument_types(signature: Any) -> tuple[Any, ...]:
@@ -84,21 +61,6 @@ def _parts(members: Iterable[Any]) -> list[type]:
     """The NamedTuple classes among some Numba types, at any depth."""
     tuples = [member for member in members if isinstance(member, types.BaseNamedTuple)]
     return [part for each in tuples for part in (each.instance_class, *_parts(each.types))]
-
-
-@functools.cache
-def _read(module: str) -> tuple[str, list[str]]:
-    """A module's digest, and the modules of this project that it imports."""
-    path = getattr(sys.modules[module], "__file__", None)
-    source = Path(path).read_text(encoding="utf-8") if path else uuid.uuid4().hex
-    imports = []
-    for package, names in _OWN_IMPORT.findall(source):
-        imports += [package, *(f"{package}.{name}" for name in re.findall(r"\w+", names))]
-    return _digest([source]), [name for name in imports if name in sys.modules]
-
-
-def _digest(texts: Iterable[str]) -> str:
-    return hashlib.sha256("".join(texts).encode()).hexdigest()[:24]
 
 
 @functools.cache

@@ -1,15 +1,11 @@
 """Tables of path lengths between cells. A slow one is kept on disk, and the last few in memory."""
 
-import contextlib
 import hashlib
 import logging
-import os
-import uuid
-from pathlib import Path
 
 import numpy as np
-import platformdirs
 
+from coreset_gym.core import store
 from coreset_gym.maps.search import flood
 
 MAX_SITES = 8_192  # 0.5 GB
@@ -32,19 +28,14 @@ def path_table(moves: np.ndarray, offsets: np.ndarray, cells: np.ndarray) -> np.
 
 
 def _stored(key: str, moves: np.ndarray, offsets: np.ndarray, cells: np.ndarray) -> np.ndarray:
-    folder = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir()
-    path = Path(folder, "coreset-gym", f"paths-{key[:24]}.npy")
-    with contextlib.suppress(OSError, ValueError, EOFError):
-        return np.load(path)
+    name = f"paths-{key[:24]}.table"
+    if saved := store.load(name):
+        return np.frombuffer(saved).reshape(len(cells), len(cells))
     logging.getLogger("coreset_gym").warning(
         "coreset-gym is measuring the paths on this map. Later runs load them from a cache."
     )
     table = _search(moves, offsets, cells)
-    with contextlib.suppress(OSError):  # without a writable folder, search every time
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_suffix(f".{uuid.uuid4().hex}.npy")
-        np.save(draft, table)
-        draft.replace(path)
+    store.save(name, table.tobytes())
     return table
 
 
