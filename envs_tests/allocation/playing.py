@@ -1,13 +1,38 @@
-"""Episodes for the tests, and their metrics worked out again from the routes."""
+"""Episodes for the tests."""
 
 import itertools
-import math
 
 import gymnasium as gym
 import numpy as np
 import pytest
+from sklearn.cluster import DBSCAN, KMeans
 
 from coreset_baselines import env_settings, make_policy
+from envs_tests.allocation.oracles import Episodes, check_episodes
+
+CHOICES = {
+    "n_tasks": [0, 1, 2, 9, 30],
+    "n_robots": [1, 2, 5, 12],
+    "n_slots": [1, 3, 16, "all"],
+    "max_speed": [1.0, 0.3],
+    "compressor": ["agglomerative", "kmeans", "kmeans_threshold", "none", DBSCAN(15), KMeans(3)],
+    "commit": ["task", "cluster"],
+    "new_tasks": ["greedy", "recluster"],
+    "arrivals": ["none", "frequent", "infrequent", "poisson"],
+    "burst_trigger": ["tasks", "clusters"],
+    "objective": ["makespan", "distance", "waiting", {"makespan": 2, "distance": 1, "waiting": 3}],
+    "n_clusters": [None, None, 4],
+    "metric": ["path", "euclidean", "manhattan"],
+    "robot_starts": ["random", "depot"],
+    "return_home": [False, True],
+    "failure_rate": [0, 0, 0.01],
+    "n_hot_spots": [0, 2],
+    "map": [None, None, "office"],
+}
+
+
+def draw_settings(rng, choices=CHOICES):
+    return {key: values[rng.integers(len(values))] for key, values in choices.items()}
 
 
 def make(name="Tasks", **settings):
@@ -35,38 +60,21 @@ def play(baseline, name="Tasks", seed=0, options=None, **settings):
 
 
 def check_episode(env, info, services=0):
-    """Every task was served once, in time, and the metrics are those of the routes."""
-    config, tasks, routes = env.worlds.config, env.tasks, env.routes
-    assert sorted(itertools.chain(*routes)) == list(range(len(tasks)))
-    assert info["tasks_done"] == len(tasks)
-    way = env.map.distance if env.map else math.dist
-    visits, lengths, ends = env.visit_times, [], []
-    exits = np.where(np.isnan(env.drop_offs), tasks, env.drop_offs)
-    carried = np.array([way(a, b) for a, b in zip(tasks, exits, strict=True)])
-    np.testing.assert_allclose(env.finish_times, visits + services + carried / config.max_speed)
-    for start, route in zip(env.starts, routes, strict=True):
-        stops = [start, *exits[route]]
-        legs = np.array([way(a, b) for a, b in zip(stops, tasks[route], strict=False)])
-        times = np.append(0, env.finish_times[route])
-        earliest = np.maximum(times[:-1], env.release_times[route]) + legs / config.max_speed
-        assert (visits[route] >= earliest - 1e-6).all()
-        home = way(stops[-1], start) * config.return_home
-        lengths.append(legs.sum() + carried[route].sum() + home)
-        ends.append(times[-1] + home / config.max_speed)
-    waits = visits - env.release_times if len(tasks) else [0]
-    expected = {"mean_wait": np.mean(waits), "p95_wait": np.percentile(waits, 95)}
-    if config.failure_rate:  # a leg that was broken off is on no route
-        assert config.return_home or info["total_distance"] >= sum(lengths) - 1e-6
-    else:
-        busy = np.mean(lengths) / config.max_speed + np.sum(services) / len(routes)
-        expected |= {
-            "total_distance": sum(lengths),
-            "max_distance": max(lengths),
-            "makespan": max(ends),
-            "balance_index": np.mean(lengths) / max(lengths) if max(lengths) else 1,
-            "utilisation": busy / max(ends) if max(ends) else 0,
-        }
-    assert {key: info[key] for key in expected} == pytest.approx(expected, abs=1e-6)
-    cost = np.dot(config.weights, [info["makespan"], info["total_distance"], info["mean_wait"]])
-    assert info["cost"] == pytest.approx(cost)
-    assert info["return"] * env.reward_scale == pytest.approx(-cost, abs=1e-6)
+    """Hold what a single environment shows of its finished episode against the oracle."""
+    tasks, routes = env.tasks, env.routes
+    served = np.array([*itertools.chain(*routes)], int)
+    assert sorted(served) == list(range(len(tasks)))
+    turn = np.argsort(served)
+    episode = Episodes(
+        starts=env.starts,
+        tasks=tasks,
+        exits=np.where(np.isnan(env.drop_offs), tasks, env.drop_offs),
+        robot=np.repeat(range(len(routes)), [len(route) for route in routes])[turn],
+        turn=turn,
+        service=np.broadcast_to(services, len(tasks)),
+        release=env.release_times,
+        reached=env.visit_times,
+        finished=env.finish_times,
+    )
+    batch = Episodes._make(each[None] for each in episode)
+    check_episodes(batch, info, info["return"] * env.reward_scale, env.worlds.config, env.map)

@@ -2,34 +2,9 @@
 
 import numpy as np
 import pytest
-from sklearn.cluster import DBSCAN, KMeans
 
 import coreset_gym
-from envs_tests.allocation.playing import check_episode, finish, make, play
-
-CHOICES = {
-    "n_tasks": [0, 1, 2, 9, 30],
-    "n_robots": [1, 2, 5, 12],
-    "n_slots": [1, 3, 16, "all"],
-    "max_speed": [1.0, 0.3],
-    "compressor": ["agglomerative", "kmeans", "kmeans_threshold", "none", DBSCAN(15), KMeans(3)],
-    "commit": ["task", "cluster"],
-    "new_tasks": ["greedy", "recluster"],
-    "arrivals": ["none", "frequent", "infrequent", "poisson"],
-    "burst_trigger": ["tasks", "clusters"],
-    "objective": ["makespan", "distance", "waiting", {"makespan": 2, "distance": 1, "waiting": 3}],
-    "n_clusters": [None, None, 4],
-    "metric": ["path", "euclidean", "manhattan"],
-    "robot_starts": ["random", "depot"],
-    "return_home": [False, True],
-    "failure_rate": [0, 0, 0.01],
-    "n_hot_spots": [0, 2],
-    "map": [None, None, "office"],
-}
-
-
-def draw_settings(rng):
-    return {key: values[rng.integers(len(values))] for key, values in CHOICES.items()}
+from envs_tests.allocation.playing import check_episode, draw_settings, finish, make, play
 
 
 def any_action(env, rng):

@@ -1,49 +1,62 @@
-"""The rules of coverage in plain NumPy and SciPy, and settings to try them on."""
+"""The rules of coverage in plain NumPy and SciPy, and settings to try them on.
+
+Points are (..., rows, axes), so that one call can check a batch of worlds.
+"""
 
 import numpy as np
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist
 
 
+def squares(offsets):
+    return (offsets * offsets).sum(axis=-1)
+
+
 def radius(clients, centres):
-    return cdist(clients, centres).min(axis=1).max() if len(clients) else 0.0
+    """A client at NaN is absent, and so is a centre at infinity."""
+    nearest = np.full_like(clients[..., 0], np.inf)
+    for centre in np.moveaxis(centres, -2, 0):
+        np.minimum(nearest, squares(clients - centre[..., None, :]), out=nearest)
+    return np.sqrt(np.fmax.reduce(nearest, axis=-1, initial=0))
 
 
 def on_floor(point, config):
     return np.r_[point, config.corners()[0, len(point) :]]
 
 
-def network(robots, config):
-    """The nodes of the radio network, and the edges of its minimum spanning tree."""
-    base = [] if config.base_station is None else [on_floor(config.base_station, config)]
-    nodes = np.array([*robots, *base])
-    # SciPy reads 0 as no edge. Adding a constant leaves the tree as it is.
-    tree = minimum_spanning_tree(cdist(nodes, nodes) + 1)
-    return nodes, np.transpose(tree.nonzero())
+def radio_nodes(robots, config):
+    if config.base_station is None:
+        return robots
+    base = np.broadcast_to(on_floor(config.base_station, config), robots[..., :1, :].shape)
+    return np.asfortranarray(np.concatenate([robots, base], axis=-2))
 
 
 def longest_link(robots, config):
-    nodes, edges = network(robots, config)
-    return max((np.linalg.norm(nodes[a] - nodes[b]) for a, b in edges), default=0.0)
+    """The least range at which every node reaches every other, by Floyd and Warshall's method."""
+    nodes = radio_nodes(robots, config)
+    need = squares(nodes[..., None, :] - nodes[..., None, :, :])
+    for via in range(nodes.shape[-2]):
+        np.minimum(need, np.maximum(need[..., via, None], need[..., None, via, :]), out=need)
+    return np.sqrt(need.max(axis=(-2, -1)))
 
 
 def cost(clients, robots, config):
     link = longest_link(robots, config) if config.objective == "connected" else 0
-    return max(radius(clients, robots), link)
+    return np.maximum(radius(clients, robots), link)
 
 
 def worst_breach(before, after, config):
     """By how much a move breaks any limit."""
     low, high = config.corners()
     low[2:3] += config.min_altitude
-    excess = [np.linalg.norm(after - before, axis=1).max() - config.max_speed]
-    excess += [(low - after).max(), (after - high).max()]
+    excess = [np.sqrt(squares(after - before).max(axis=-1)) - config.max_speed]
+    excess += [(low - after).max(axis=(-2, -1)), (after - high).max(axis=(-2, -1))]
     for robot, other, length in config.tethers:
-        end = after[other] if isinstance(other, int) else on_floor(other, config)
-        excess.append(np.linalg.norm(after[robot] - end) - length)
+        end = after[..., other, :] if isinstance(other, int) else on_floor(other, config)
+        excess.append(np.sqrt(squares(after[..., robot, :] - end)) - length)
     if config.link_range is not None:
         excess.append(longest_link(after, config) - config.link_range)
-    return max(excess)
+    return np.max(excess, axis=0)
 
 
 def cone_limits(after, before, config):
@@ -58,15 +71,17 @@ def cone_limits(after, before, config):
         end = after[other] if isinstance(other, int) else on_floor(other, config)
         limits.append(cp.norm(after[robot] - end) <= length)
     if config.link_range is not None:
-        nodes, edges = network(before, config)
+        nodes = radio_nodes(before, config)
+        # SciPy reads 0 as no edge. Adding a constant leaves the tree as it is.
+        edges = np.transpose(minimum_spanning_tree(cdist(nodes, nodes) + 1).nonzero())
         ends = [after[i] for i in range(len(before))] + list(nodes[len(before) :])
         limits += [cp.norm(ends[a] - ends[b]) <= config.link_range for a, b in edges]
     return limits
 
 
-def random_limits(rng, n_axes=2, origins=(0, -30)):
+def random_limits(rng, n_axes=2, origins=(0, -30), stretch=1):
     """Settings with chains, cycles, several anchors and links, which some placement satisfies."""
-    arena, origin = rng.uniform(10, 100, n_axes), rng.choice(origins, n_axes)
+    arena, origin = rng.uniform(10, 100, n_axes) * stretch, rng.choice(origins, n_axes)
     n_robots = int(rng.integers(1, 8))
     witness = origin + arena * rng.uniform(0.2, 1, (n_robots, n_axes))
     tethers = []
@@ -89,13 +104,12 @@ def random_limits(rng, n_axes=2, origins=(0, -30)):
 
 
 def hostile_action(rng, robots, step):
-    """Full speed outward, huge, alternating or random, in spells."""
-    outward = robots - robots.mean(axis=0) + 1e-3 * rng.normal(size=robots.shape)
-    choices = [
-        outward / abs(outward).max(axis=1, keepdims=True),
-        rng.choice([-np.inf, -1e300, 1e30, np.inf], robots.shape),
-        np.ones(robots.shape) * (-1) ** (step + np.arange(len(robots)))[:, None],
-        np.ones(robots.shape),
-        rng.uniform(-1, 1, robots.shape),
-    ]
-    return choices[step // 20 % len(choices)].ravel()
+    """Full speed outward, huge, alternating, constant, random, tiny or inward, in spells."""
+    outward = robots - robots.mean(axis=-2, keepdims=True) + 1e-3 * rng.normal(size=robots.shape)
+    outward /= abs(np.asfortranarray(outward)).max(axis=-1, keepdims=True)
+    huge = rng.choice([-np.inf, -1e300, 1e30, np.inf], robots.shape)
+    alternating = (-1.0) ** (step + np.arange(robots.shape[-2]))[:, None]
+    random = rng.uniform(-1, 1, robots.shape)
+    tiny = (-10.0) ** -(step % 20 * 17)
+    action = [outward, huge, alternating, 1.0, random, tiny, -outward][step // 20 % 7]
+    return np.broadcast_to(action, robots.shape).reshape(*robots.shape[:-2], -1)

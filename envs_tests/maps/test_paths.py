@@ -1,26 +1,16 @@
-import itertools
-
 import numpy as np
 import pytest
-from scipy.sparse.csgraph import shortest_path
 
 from coreset_gym.maps import load_map, tables
-
-
-def scipy_lengths(free):
-    cells = np.argwhere(free)
-    graph = np.zeros((len(cells), len(cells)))
-    for (i, (r, c)), (j, (s, d)) in itertools.product(enumerate(cells), repeat=2):
-        if max(abs(r - s), abs(c - d)) == 1 and free[r, d] and free[s, c]:
-            graph[i, j] = np.hypot(r - s, c - d)
-    return cells[:, ::-1], shortest_path(graph)
+from envs_tests.maps.oracles import path_lengths
 
 
 @pytest.mark.parametrize("shape", [(12, 17), (1, 9), (9, 1), (14, 2)])
 def test_a_star_and_the_table_match_scipy(shape):
     rng = np.random.default_rng(0)
     grid = load_map(rng.uniform(size=shape) < 0.3)
-    points, expected = scipy_lengths(grid.free)
+    points = np.argwhere(grid.free)[:, ::-1]
+    expected = path_lengths(grid.free, np.flatnonzero(grid.free))
     np.testing.assert_allclose(grid.distances(points), expected)
     for i, j in rng.integers(len(points), size=(150, 2)):
         assert grid.distance(points[i], points[j]) == pytest.approx(expected[i, j])
@@ -77,6 +67,10 @@ def test_a_slow_table_is_read_back_from_disk(tmp_path, monkeypatch):
     expected = [grid.distance(points[0], point) for point in points]
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     monkeypatch.setattr(tables, "_SLOW", 0)
+    grid.distances(points)
+    (entry,) = tmp_path.rglob("*.table")
+    entry.write_bytes(entry.read_bytes()[:-64] + bytes(64))  # so it must be measured again
+    monkeypatch.setattr(tables, "_recent", {})
     grid.distances(points)
     monkeypatch.setattr(tables, "_recent", {})
     monkeypatch.setattr(tables, "flood", None)
