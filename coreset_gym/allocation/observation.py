@@ -90,9 +90,10 @@ def progress(robot: Record, now: float) -> float:
 
 @inlined
 def _write_point(world: State, x: float, y: float, view: np.ndarray, at: int) -> None:
+    """Clipped, since rounding shows in an arena that is small and far from the origin."""
     scale = 1 / world.frame.unit
-    _put(view, at, (x - world.frame.x) * scale)
-    _put(view, at + 1, (y - world.frame.y) * scale)
+    _put(view, at, min(max((x - world.frame.x) * scale, -1.0), 1.0))
+    _put(view, at + 1, min(max((y - world.frame.y) * scale, -1.0), 1.0))
 
 
 @inlined

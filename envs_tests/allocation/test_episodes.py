@@ -43,6 +43,14 @@ def test_degenerate_instances_just_work(name, instance, compressor):
     check_episode(*play("random", name, instance=instance, compressor=compressor, commit="cluster"))
 
 
+@pytest.mark.parametrize("ends", [(5e6, 5e6 + 0.0003), (0.3, 0.1 + 0.2)])
+def test_rounding_puts_no_position_out_of_bounds(ends):
+    env = make(instance=[(x, 0) for x in ends], compressor="none", n_slots="all")
+    observation, _ = env.reset(seed=0)
+    assert observation in env.observation_space
+    assert abs(env.layout.split(observation).slot_entry).max() == 1
+
+
 @pytest.mark.parametrize("name", ["TaskStream", "TaskBursts", "FloorPlan"])
 def test_a_seed_gives_the_same_tasks_whatever_the_policy_and_compressor(name):
     one, _ = play("nearest", name, seed=4, compressor="none")
