@@ -31,6 +31,8 @@ CHOICES = playing.CHOICES | {
 
 def draw(rng, number):
     name, settings = NAMES[number % len(NAMES)], playing.draw_settings(rng, CHOICES)
+    if not isinstance(settings["compressor"], str):  # scikit-learn is slow
+        settings["num_envs"] = 1
     if settings["arrivals"] in ("frequent", "infrequent"):
         settings["n_new_tasks"] = [None, 0, 1, 9][rng.integers(4)]
     if name == "FloorPlan" or rng.random() < 0.2:

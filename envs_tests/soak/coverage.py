@@ -54,7 +54,8 @@ def _unusual_limits(rng, settings):
         *[{}] * 3,
         *[loose] * 4,
         {"tethers": []},
-        {"max_speed": rng.choice([0, 1e-5, 1e9]) * settings["max_speed"]},
+        {"max_speed": rng.choice([0, 1e-5, 10]) * settings["max_speed"]},
+        {"max_speed": 1e9 * settings["max_speed"], "num_envs": 2},  # the projection is slow then
         loose | {"tethers": [(robot, 0, 0) for robot in range(1, n_robots)]},
         {"tethers": [(0, corner, 0)], "base_station": None, "robot_starts": [corner] * n_robots},
     ]

@@ -26,20 +26,19 @@ def play_round(family, seed, number, n_worlds, length):
     name, settings = draw(rng, number)
     settings |= draw_settings(rng, INTERFACES)
     make = coreset_gym.make_team_vec if rng.random() < 0.2 else gym.make_vec
-    if not isinstance(settings["compressor"], str):  # scikit-learn is slow
-        n_worlds = 1
-    elif rng.random() < 0.03:  # a limit may creep
+    if rng.random() < 0.03:  # a limit may creep
         n_worlds, length = n_worlds // 32 + 1, length * 8
+    settings = {"num_envs": n_worlds} | settings
     try:
         with warnings.catch_warnings(action="ignore"):
-            env = make(f"CoresetGym/{name}-v0", n_worlds, **settings)
+            env = make(f"CoresetGym/{name}-v0", **settings)
             referee = new_referee(env.worlds, rng)
             _play(env, referee, rng, length)
     except Exception as error:
         # The search for a first placement within link_range is known to be incomplete.
         if str(error).startswith("The limits conflict") and "link_range" in str(error):
             return 0
-        error.add_note(f"In {make.__name__}({name!r}, {n_worlds}) with {settings}")
+        error.add_note(f"In {make.__name__}({name!r}) with {settings}")
         raise
     return referee.count
 
