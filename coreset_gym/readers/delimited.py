@@ -23,6 +23,7 @@ class Text(NamedTuple):
     header: Row | None
     comments: str  # the lines at the top that begin with "#"
     n_titles: int  # other lines above the header
+    delimiter: str | None  # None for runs of white space
 
 
 def require_few_rows(count: int) -> None:
@@ -65,7 +66,7 @@ def read_text(
     data = cells(len(header) if header else width, start)
     if has_quotes:
         _refuse_open_quotes(data, delimiter or " ")
-    return Text(data, header, "".join(comments), n_titles)
+    return Text(data, header, "".join(comments), n_titles, delimiter)
 
 
 def _read_head(file: TextIO) -> tuple[list[str], list[str]]:

@@ -14,7 +14,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 
-from coreset_gym.readers.delimited import read_text, require_few_rows
+from coreset_gym.readers.delimited import Text, read_text, require_few_rows
 from coreset_gym.readers.report import Report
 from coreset_gym.readers.sumo import read_fcd
 
@@ -24,6 +24,8 @@ _OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": 
 _SPACED = r" *[-\x{2212}]?\d+([ \x{a0}\x{202f}]\d{3})*([.,]\d+)? *"
 _ENGLISH = r" *-?\d+(,\d{3})+\.\d+ *"
 _GERMAN = r" *-?\d+(\.\d{3})+,\d+ *"
+_GROUPED = r" *-?[1-9]\d?\d?([{0}]\d\d\d)+ *"  # with a mark that may be either: 1,200 and 1.200
+_MARKS = {",": "comma", ".": "point"}
 _MAX_UNREADABLE = 0.05  # beyond this share of a column, the fault is not in single cells
 
 
@@ -40,14 +42,17 @@ class Table:
         cells: duckdb.DuckDBPyRelation,
         header: list[str] | None,
         report: Report,
-        comments: str | None = None,
+        text: Text | None = None,
     ) -> None:
-        self.header, self.report, self.comments = header, report, comments or ""
-        self.is_text = comments is not None
+        self.header, self.report, self.comments = header, report, text.comments if text else ""
+        self.is_text = text is not None
         self.width = len(cells.columns) - self.is_text
         self.kept = np.ones(0, bool)
         self._database = database
         self._is_numeric = [_is_number_type(str(each)) for each in cells.types]
+        self._may_group_by_points = text is not None and text.delimiter in (";", "\t")
+        self._decimal_marks: set[str] = set()  # those seen in the columns read so far
+        self._unclear_marks: dict[str, int] = {}  # and the column in which each may be either
         cells.create_view("source")
 
     def name(self, column: int) -> str:
@@ -85,15 +90,18 @@ class Table:
     def numbers(self, column: int, limit: int | None = None) -> np.ndarray:
         """Finite numbers, and NaN for any other cell. `limit` takes a look at the first rows."""
         if not (self._is_numeric[column] or limit):
-            self._refuse_grouped_digits(column)
+            self._check_marks(column)
         rows = f"cells LIMIT {limit}" if limit else "cells"
         values = self._fetch(f"coalesce({self._number(column)}, 'nan'::DOUBLE)", rows)
         return np.where(np.isfinite(values), values, np.nan)
 
     def labels(self, column: int) -> tuple[np.ndarray, pd.Series]:
-        """For each row an index into the column's distinct texts, and those. 7.0 counts as 7."""
+        """For each row an index into the column's distinct texts, and those.
+
+        7.0 counts as 7, but 7.000 does not: it may be 7000.
+        """
         text = f"nfc_normalize(trim(coalesce(c{column}::VARCHAR, '')))"
-        text = rf"regexp_replace({text}, '^(-?\d+)[.,]0+$', '\1')"
+        text = rf"regexp_replace({text}, '^(-?\d+)[.,](00?|0000+)$', '\1')"
         spellings = f"(SELECT DISTINCT c{column} FROM cells)"
         query = f"SELECT hash(c{column}) AS key, {text} AS text FROM {spellings}"
         found = self._database.execute(query).df()
@@ -150,19 +158,53 @@ class Table:
         )
         return f"coalesce({', '.join(f'try_cast({each} AS DOUBLE)' for each in spellings)})"
 
-    def _refuse_grouped_digits(self, column: int) -> None:
-        """Where 999 stands beside 1,000 and no comma is clearly a decimal one, none may be."""
+    def _check_marks(self, column: int) -> None:
+        """A lone comma or point is read as the decimal one. Refuse where the table belies that."""
+        text, is_number = f"c{column}::VARCHAR", f"{self._number(column)} IS NOT NULL"
+        for mark in _MARKS:
+            marked = f"cells WHERE contains({text}, '{mark}')"
+            if not self._any(marked):
+                continue
+            grouped = f"regexp_full_match({text}, '{_GROUPED.format(mark)}')"
+            decimal = f"regexp_matches({text}, '[{mark}][^.,]*$') AND {is_number}"
+            if self._any(f"{marked} AND NOT {grouped} AND {decimal}"):
+                self._decimal_marks.add(mark)
+            elif self._any(f"{marked} AND {grouped}"):
+                self._unclear_marks[mark] = column
+                if self._suggests_thousands(text, mark):
+                    raise self._unclear(mark)
+        for mark in self._unclear_marks:
+            if self._decimal_marks - {mark}:
+                raise self._unclear(mark)
+
+    def _suggests_thousands(self, text: str, mark: str) -> bool:
+        """Whether a column has 1.234.567, or whole numbers that are out of place among decimals."""
+        if self._any(rf"cells WHERE regexp_matches({text}, '[{mark}]\d\d\d[{mark}]')"):
+            return True
+        size, is_whole = f"abs(try_cast({text} AS DOUBLE))", f"NOT contains({text}, '{mark}')"
+        if mark == ",":
+            return self._any(f"cells WHERE {size} IS NOT NULL")
+        whole, other = (
+            self._fetch(f"coalesce(max({size}), 0)", f"cells WHERE {rows}")[0]
+            for rows in (is_whole, f"NOT {is_whole}")
+        )
+        # Whoever writes the decimal 1.200 also writes 5.000, and not 5.
+        is_padded = self._any(rf"cells WHERE regexp_matches({text}, '\.\d\d0')")
+        least = 1 if is_padded else max(other, 100)
+        return self._may_group_by_points and bool(least <= whole < 1000)
+
+    def _unclear(self, mark: str) -> ValueError:
+        column = self._unclear_marks[mark]
         text = f"c{column}::VARCHAR"
-        grouped = rf"regexp_full_match({text}, ' *-?[1-9]\d?\d?,\d\d\d *')"
-        with_comma = f"cells WHERE contains({text}, ',')"
-        if not self._fetch(f"coalesce(bool_and({grouped}), false)", with_comma)[0]:
-            return
-        if self._fetch(f"count(try_cast({text} AS DOUBLE))")[0]:
-            example = self._fetch(f"min({text})", with_comma)[0]
-            raise ValueError(
-                f"the comma of {example!r} in {self.name(column)} may mark decimals or thousands. "
-                "Save the numbers without a thousands separator, or with a decimal point."
-            )
+        rows = f"cells WHERE regexp_full_match({text}, '{_GROUPED.format(mark)}') LIMIT 1"
+        return ValueError(
+            f"the {_MARKS[mark]} of {self._fetch(text, rows)[0]!r} in {self.name(column)} may mark "
+            "decimals or thousands. Save the numbers without a thousands separator, or with "
+            "another number of decimals than three."
+        )
+
+    def _any(self, rows: str) -> bool:
+        return len(self._fetch("true", f"{rows} LIMIT 1")) > 0
 
     def _fetch(self, expression: str, rows: str = "cells") -> np.ndarray:
         found = self._database.execute(f"SELECT {expression} AS value FROM {rows}")
@@ -224,7 +266,7 @@ def _open_file(
     text = read_text(database, path, folder, known)
     if text.n_titles:
         report.notes.append(f"Skipped {text.n_titles} line(s) above the table.")
-    return Table(database, text.cells, text.header, report, text.comments)
+    return Table(database, text.cells, text.header, report, text)
 
 
 def _open_rows(database: duckdb.DuckDBPyConnection, source: Any, report: Report) -> Table:

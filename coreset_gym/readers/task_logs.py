@@ -9,7 +9,16 @@ from coreset_gym.readers.columns import Columns, Found, Roles, pick, unit_of
 from coreset_gym.readers.positions import Projection, centred_map, choose_axes, read_points
 from coreset_gym.readers.report import Report
 from coreset_gym.readers.tables import Table, open_table
-from coreset_gym.readers.times import TIME_NAMES, Clock, read_durations, read_times
+from coreset_gym.readers.times import (
+    SECONDS,
+    TIME_NAMES,
+    Clock,
+    are_serial_days,
+    in_seconds,
+    read_durations,
+    read_times,
+    serial_doubt,
+)
 
 
 def _axes_of(prefix: str, place: str) -> dict[str, tuple[str, ...]]:
@@ -33,11 +42,7 @@ NAMES = _TASK_NAMES | {
     **{axis: (*_PICKUP[axis], *names) for axis, names in positions.NAMES.items()},
 }
 _ORDER = ("t", "x", "y", "service", "drop_x", "drop_y")
-_SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "h": 3600, "hours": 3600, "days": 86_400}
-_SECONDS |= dict.fromkeys(("s", "sec", "secs", "seconds"), 1)
-_SECONDS |= dict.fromkeys(("min", "mins", "minutes"), 60)
 _UNIX = 1e8  # a first release above this counts from 1970, in s or else in ms, us or ns
-_SERIAL_DAYS = (36_526, 73_051)  # the years 2000 to 2099, as spreadsheets number their days
 
 
 class TaskTable(NamedTuple):
@@ -92,27 +97,24 @@ def looks_like_task_log(source: Any) -> bool:
 
 
 def _read_releases(table: Table, found: Found, time_format: str | None) -> tuple[np.ndarray, Clock]:
-    """`time_format` may also be the unit of a column of numbers."""
-    unit = _SECONDS.get(time_format or "")
-    release, clock, column = read_times(table, found, None if unit else time_format)
+    release, clock, column = read_times(table, found, time_format)
     table.report.units["time"] = "s"
     if not clock.is_numeric:
         return release, clock
     table.drop(release < 0, f"a negative time in {table.name(column)}")
-    first, span = float(release[table.kept].min()), np.ptp(release[table.kept])
-    is_serial = _SERIAL_DAYS[0] < first < _SERIAL_DAYS[1] and span < 366 and (release % 1 > 0).any()
-    unit = unit or _seconds_in_unit(table, column)
-    if unit is None and is_serial:
-        raise ValueError(
-            f"{first} in {table.name(column)} may be a spreadsheet's date: say which it is with "
-            "time_format='days' or time_format='s'."
-        )
+    kept = release[table.kept]
+    first = float(kept.min())
+    unit = SECONDS[time_format] if time_format else _seconds_in_unit(table, column)
+    if unit is None and are_serial_days(kept) and np.ptp(kept) < 366:  # few logs are so brief
+        if (kept % 1 > 0).any():
+            raise ValueError(serial_doubt(table, column, kept))
+        table.report.doubts.append(serial_doubt(table, column, kept))
     if unit is None and first > _UNIX:
         unit = 1e-3 ** (np.log10(first / _UNIX) // 3)
     if unit is None:
         table.report.units["time"] = "as in the input"
-    zero = first if first > _UNIX or unit == _SECONDS["days"] else 0.0
-    return (release - zero) * (unit or 1), Clock(zero, unit=unit or 1)
+    zero = first if first > _UNIX or unit == SECONDS["days"] else 0.0
+    return in_seconds(release, unit or 1, zero)
 
 
 def _read_services(table: Table, found: Found) -> np.ndarray:
@@ -137,6 +139,6 @@ def _read_drop_offs(table: Table, found: Found, axes: tuple[str, str]) -> np.nda
 
 def _seconds_in_unit(table: Table, column: int) -> float | None:
     unit = unit_of(table, column)
-    if unit and unit not in _SECONDS and table.holds_numbers(column):
-        raise ValueError(f"the unit of {table.name(column)} is none of {', '.join(_SECONDS)}.")
-    return _SECONDS.get(unit or "")
+    if unit and unit not in SECONDS and table.holds_numbers(column):
+        raise ValueError(f"the unit of {table.name(column)} is none of {', '.join(SECONDS)}.")
+    return SECONDS.get(unit or "")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
-from coreset_gym.readers.columns import Found, pick
+from coreset_gym.readers.columns import Found, pick, split_unit
 from coreset_gym.readers.tables import Table
 
 FRAME = "(frame|fr|step|tick)(s|id|no|nr|num|number|index|idx)?"
@@ -20,6 +20,11 @@ TIME_NAMES = {
     ),
     "date": ("date|datum",),
 }
+SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "h": 3600, "hours": 3600, "days": 86_400}
+SECONDS |= dict.fromkeys(("s", "sec", "secs", "seconds"), 1)
+SECONDS |= dict.fromkeys(("min", "mins", "minutes"), 60)
+_SERIAL_DAYS = (36_526, 73_051)  # the years 2000 to 2099, as spreadsheets number their days
+_BRIEF = 0.004  # as days this is six minutes, and as seconds it is too short between samples
 _ISO = "ISO8601"
 _TIME_OF_DAY = r"(\d+ days?,? )?\d+:\d\d(:\d\d(\.\d+)?)?"
 
@@ -49,15 +54,21 @@ def read_times(
 ) -> tuple[np.ndarray, Clock, int]:
     """The role `t`, and its column. Numbers stay; anything else becomes seconds since the earliest.
 
-    Times of day are joined to the role `date`. Rows without a time are dropped.
+    Times of day are joined to the role `date`. Rows without a time are dropped. `time_format` may
+    also be a unit in `SECONDS`, which `in_seconds` then applies.
     """
     if "t" not in found and "date" in found:
         found["t"] = found.pop("date")
     column = pick(table, found, "t", "the time")
+    has_unit = time_format in SECONDS
+    time_format = None if has_unit else time_format
     if time_format is None and table.holds_numbers(column):
         times = table.numbers(column)
         if not ((times > 1.9e13) & (times < 2.1e13)).all():
             table.require(column, times, "number")
+            times += _serial_days(table, found, times)
+            if not has_unit:
+                _check_serial_dates(table, column, times)
             return times, Clock(), column
         time_format = "%Y%m%d%H%M%S"
     codes, texts = table.labels(column) if time_format else _labels(table, column)
@@ -71,6 +82,44 @@ def read_times(
     times = (moments - moments.min()).dt.total_seconds().to_numpy()[codes]
     table.require(column, times, "time that fits the others (see time_format)")
     return times, Clock(moments.min(), spelling), column
+
+
+def in_seconds(times: np.ndarray, unit: float, zero: float) -> tuple[np.ndarray, Clock]:
+    """Numbers of some unit as seconds since `zero`. A spreadsheet's days hold milliseconds."""
+    seconds = (times - zero) * unit
+    return seconds.round(3) if unit == SECONDS["days"] else seconds, Clock(zero, unit=unit)
+
+
+def are_serial_days(times: np.ndarray) -> bool:
+    return bool(_SERIAL_DAYS[0] < times.min() and times.max() < _SERIAL_DAYS[1])
+
+
+def serial_doubt(table: Table, column: int, times: np.ndarray) -> str:
+    return (
+        f"{times.min():.15g} in {table.name(column)} may be a spreadsheet's date: say which it is "
+        "with time_format='days' or time_format='s'."
+    )
+
+
+def _check_serial_dates(table: Table, column: int, times: np.ndarray) -> None:
+    """Seconds since midnight look the same, but rarely have fine digits and never come so fast."""
+    name, unit = split_unit(table.header[column]) if table.header else ("", None)
+    if unit or not are_serial_days(times := times[table.kept]):
+        return
+    times = np.unique(times)
+    is_fine = len(times) > 1 and abs(times - times.round(3)).max() > 1e-7
+    if re.match("(base)?dat[eu]", name) or (is_fine and np.median(np.diff(times)) < _BRIEF):
+        raise ValueError(serial_doubt(table, column, times))
+    if is_fine and np.ptp(times) < 366:
+        table.report.doubts.append(serial_doubt(table, column, times))
+
+
+def _serial_days(table: Table, found: Found, times: np.ndarray) -> np.ndarray | int:
+    """A spreadsheet's dates, where they stand beside its times of day, which are shares of 1."""
+    if "date" not in found or not ((times >= 0) & (times < 1))[table.kept].all():
+        return 0
+    days = table.numbers(found["date"][0][0])
+    return days if are_serial_days(days[table.kept]) else 0
 
 
 def read_durations(table: Table, column: int) -> np.ndarray:

@@ -12,7 +12,7 @@ from coreset_gym.readers.headerless import FRAME_RATE, by_position
 from coreset_gym.readers.positions import Projection, centred_map, choose_axes, read_points
 from coreset_gym.readers.report import Report
 from coreset_gym.readers.tables import NO_VALUE, Table, open_table
-from coreset_gym.readers.times import FRAME, TIME_NAMES, Clock, read_times
+from coreset_gym.readers.times import FRAME, SECONDS, TIME_NAMES, Clock, in_seconds, read_times
 
 _MOVER = (
     "(client|agent|ped|pedestrian|pers|person|user|object|obj|track|tracker|target|particle|node"
@@ -72,6 +72,9 @@ def _read_time(table: Table, found: Found, time_format: str | None) -> tuple[np.
     time, clock, column = read_times(table, found, time_format)
     if not clock.is_numeric:
         unit = "s"
+    elif time_format:
+        zero = float(time[table.kept].min()) if time_format == "days" else 0.0
+        (time, clock), unit = in_seconds(time, SECONDS[time_format], zero), "s"
     elif rate := FRAME_RATE.search(table.comments):
         unit = f"frames, {float(rate[1]):g} a second"
     elif table.header and re.fullmatch(FRAME, split_unit(table.header[column])[0]):

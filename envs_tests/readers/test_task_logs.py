@@ -54,6 +54,10 @@ def test_a_spreadsheets_dates_are_not_taken_for_seconds():
     with pytest.raises(ValueError, match="time_format='days'"):
         read_task_log(rows)
     assert read_task_log(rows, time_format="days").release.tolist() == [0, 6 * 3600]
+    rounded = rows.assign(release=[46_095.3333333333, 46_095.3334490741])
+    assert read_task_log(rounded, time_format="days").release.tolist() == [0, 10]
+    whole_days = read_task_log(rows.assign(release=[46_095, 46_098]))
+    assert "spreadsheet's date" in whole_days.report.doubts[0]
 
 
 def test_drop_offs_in_degrees_share_the_map():

@@ -130,6 +130,8 @@ def test_a_date_column_carries_times_of_day_over_midnight():
         (dated("%I:%M %p", "2026-03-13 13:00", "min"), None),
         (dated("%H:%M", "2026-03-13 23:55", "min"), "pass midnight"),
         (SLOW[["id", "t", "x", "y"]].to_numpy(), "looks like the id"),
+        (ROWS.assign(t=46_095 + ROWS.t / 24), "a spreadsheet's date"),
+        (ROWS.assign(t=46_095 + ROWS.t / 1000), None),
         (ROWS.assign(id=range(len(ROWS))), "nobody moves"),
         (ROWS.assign(id=["#REF!", *ROWS.id[1:].astype(str)]), "'#REF!'"),
     ],
@@ -207,6 +209,70 @@ def test_a_bad_row_is_dropped_and_reported(tmp_path, row, reason):
 def test_thousands_that_cannot_be_mistaken(tmp_path, number):
     path = save(tmp_path, f"t;x;y\n0;{number};1\n1;3;1\n")
     assert read_trace(path).position[:, 0].tolist() == [1200.5, 3]
+
+
+def two_columns(folder, xs, y="1", delimiter=";"):
+    rows = pd.DataFrame({"t": range(len(xs.split())), "x": xs.split(), "y": y})
+    return save(folder, rows.to_csv(index=False, sep=delimiter))
+
+
+@pytest.mark.parametrize(
+    ("xs", "y", "delimiter"),
+    [
+        ("987 1.234", "1", ";"),
+        ("-5 -1.200", "1", "\t"),
+        ("1.234 2.345", "0,5", ";"),
+        ("1.234 2.345", "0,5", ","),
+        ("1.234 1.200,5", "1", ";"),
+        ("1.234 1.234.567", "1", ";"),
+        ("1,234 2,345", "0.5", ","),
+        ("1,234 1,200.5", "1", ","),
+    ],
+)
+def test_a_mark_that_may_be_for_thousands_is_refused(tmp_path, xs, y, delimiter):
+    with pytest.raises(ValueError, match=r"in 'x' may mark decimals or thousands"):
+        read_trace(two_columns(tmp_path, xs, y, delimiter))
+
+
+@pytest.mark.parametrize(
+    ("xs", "y", "delimiter"),
+    [
+        ("1.234 2.300", "1", ";"),
+        ("0 1.200", "1", ";"),
+        ("3 1.234 17", "0.5", ";"),
+        ("987 1.234 0.125", "1", ";"),
+        ("987 1.234 2.5", "1", ";"),
+        ("1500 1.234", "1", ";"),
+        ("987 1.200", "1", ","),
+        ("1,234 2,300", "0,5", ";"),
+    ],
+)
+def test_three_decimals_are_decimals(tmp_path, xs, y, delimiter):
+    read = read_trace(two_columns(tmp_path, xs, y, delimiter)).position[:, 0]
+    assert read.tolist() == [float(x) for x in xs.replace(",", ".").split()]
+
+
+def test_an_id_with_a_thousands_mark_is_nobody_elses(tmp_path):
+    path = save(tmp_path, "t;id;x;y\n0;1;0;0\n1;1.0;0;0\n2;1.000;0;0\n3;1.000;0;0\n")
+    assert read_trace(path).client.tolist() == [0, 0, 1, 1]
+
+
+SERIAL = ROWS.assign(t=(46_095.5 + ROWS.t / 8640).round(10))  # every ten seconds
+
+
+@pytest.mark.parametrize(
+    ("rows", "seconds"),
+    [
+        (SERIAL, 10),
+        (SERIAL.assign(t=SERIAL.t % 1, date=46_095), 10),
+        (ROWS.assign(t=46_095 + ROWS.t).rename(columns={"t": "date"}), 86_400),
+    ],
+)
+def test_a_spreadsheets_dates_are_not_taken_for_seconds(rows, seconds):
+    with pytest.raises(ValueError, match=r"spreadsheet's date.*time_format='days'"):
+        read_trace(rows)
+    np.testing.assert_array_equal(samples(rows, time_format="days")[:, 0], ROWS.t * seconds)
+    assert read_trace(rows, time_format="s").time.min() == pytest.approx(46_095, abs=1)
 
 
 @pytest.mark.parametrize(
