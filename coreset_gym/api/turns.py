@@ -44,15 +44,17 @@ class TurnEnv(Team, AECEnv):
         self._accumulate_rewards()
 
     def snapshot(self) -> Any:
-        """The world, the actions given so far in this round, and the rewards not yet collected."""
+        """The world, the actions so far in this round, and what each remaining robot is owed."""
         return super().snapshot(), self._waiting.copy(), self._cumulative_rewards.copy()
 
     def restore(self, snapshot: Any) -> None:
         if isinstance(snapshot, Snapshot):
-            snapshot = snapshot, [], {}
+            snapshot = snapshot, [], dict.fromkeys(self.possible_agents, 0.0)
         world, waiting, owed = snapshot
         super().restore(world)
         self._resume(self.worlds.observe(), waiting.copy())
+        while len(self.agents) > len(owed):  # after the end, robots leave one by one
+            self._was_dead_step(None)
         self._cumulative_rewards.update(owed)
 
     def _resume(self, observations: np.ndarray, waiting: list[np.ndarray]) -> None:
