@@ -36,7 +36,7 @@ class Baseline(ABC):
         """A fresh action per world, given (worlds, features) contiguous float32."""
 
     def act_together(self, views: np.ndarray) -> np.ndarray:
-        """An action per robot of one world, given each robot's view. For PettingZoo's forms."""
+        """An action per robot's view: of one world or, where robots take turns, of all worlds."""
         raise NotImplementedError
 
     def counters(self) -> dict[str, np.ndarray]:

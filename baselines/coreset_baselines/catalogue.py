@@ -5,7 +5,7 @@ from typing import Any
 
 from coreset_baselines import allocation, coverage
 from coreset_baselines.baseline import Baseline
-from coreset_baselines.policy import Policy, members_of, one_each, worlds_of
+from coreset_baselines.policy import Policy, has_workers, members_of, mirrored, one_each, worlds_of
 from coreset_gym.core.settings import suggest
 
 BASELINES = {"coverage": coverage.BASELINES, "allocation": allocation.BASELINES}
@@ -27,8 +27,14 @@ def env_settings(name: str) -> dict[str, Any]:
 
 def make_policy(name: str, env: Any, *, seed: int = 0, **options: Any) -> Any:
     """A baseline for a single, vector or PettingZoo environment, as a callable."""
-    if members := list(enumerate(members_of(env))):
-        return one_each([make_policy(name, own, seed=seed + i, **options) for i, own in members])
+
+    def for_row(index: int, member: Any) -> Any:
+        return make_policy(name, member, seed=seed + index, **options)
+
+    if members := members_of(env):
+        return one_each([for_row(*each) for each in enumerate(members)])
+    if has_workers(env):
+        return mirrored(env, for_row)
     worlds = worlds_of(env)
     baseline = find_baseline(name, worlds.family)
     unmet = {

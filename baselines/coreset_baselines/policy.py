@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium import Space
+from gymnasium.vector import AsyncVectorEnv
 
 from coreset_baselines.baseline import Baseline
 from coreset_gym.api.turns import TurnEnv
@@ -15,14 +16,15 @@ def worlds_of(env: Any) -> Worlds:
     worlds = getattr(getattr(env, "unwrapped", None), "worlds", None)
     if not isinstance(worlds, Worlds):
         raise ValueError(
-            f"Expected an environment of coreset-gym, single or natively batched, not {env!r:.80}."
+            f"Expected an environment of coreset-gym in this process, not {env!r:.80}. For a "
+            "batch, use gym.make_vec(id, num_envs) or coreset_train.make_vec_env(id, n_envs)."
         )
     return worlds
 
 
 def members_of(env: Any) -> list[Any]:
     """The single environments inside a `SyncVectorEnv` or a `DummyVecEnv`."""
-    _require_plain(env)
+    _require_plain(env, getattr(env, "unwrapped", env))
     return list(getattr(getattr(env, "unwrapped", None), "envs", ()))
 
 
@@ -31,10 +33,31 @@ def one_each(policies: Sequence[Callable[[Any], Any]]) -> Callable[[Any], Any]:
     return lambda batch: np.array([act(own) for act, own in zip(policies, batch, strict=True)])
 
 
-def _require_plain(env: Any) -> None:
-    inner = getattr(env, "unwrapped", env)
+def has_workers(env: Any) -> bool:
+    """Whether it is an `AsyncVectorEnv` or a `SubprocVecEnv`."""
+    inner = getattr(env, "unwrapped", None)
+    return isinstance(inner, AsyncVectorEnv) or hasattr(inner, "remotes")
+
+
+def mirrored(env: Any, make: Callable[[int, Any], Callable[[Any], Any]]) -> Callable[[Any], Any]:
+    """A batched policy from one per worker, on a copy of its world that is kept up to date."""
+    workers = env.unwrapped
+    ask = workers.call if isinstance(workers, AsyncVectorEnv) else workers.env_method
+    copies = workers.get_attr("unwrapped")
+    _require_plain(workers, copies[0], "single_" if isinstance(workers, AsyncVectorEnv) else "")
+    act = one_each([make(index, own) for index, own in enumerate(copies)])
+
+    def policy(batch: Any) -> Any:
+        for own, snapshot in zip(copies, ask("snapshot"), strict=True):
+            own.restore(snapshot)
+        return act(batch)
+
+    return policy
+
+
+def _require_plain(env: Any, inner: Any, prefix: str = "") -> None:
     spaces = [
-        (getattr(env, name, None), getattr(inner, name, None))
+        (getattr(env, prefix + name, None), getattr(inner, name, None))
         for name in ("observation_space", "action_space")
     ]
     changed = any(isinstance(outer, Space) and outer != own for outer, own in spaces)
@@ -67,7 +90,10 @@ class Policy:
         if (1, *batch.shape) == shape:
             return self.baseline.act(batch[None])[0]
         team = worlds.n_worlds * worlds.n_robots * worlds.layout.size
-        if batch.size == team and batch.shape[-1] == shape[1] and not worlds.takes_turns:
+        if batch.size == team and batch.shape[-1] == shape[1]:
+            if worlds.takes_turns:
+                views = batch.reshape(-1, shape[1])
+                return self.baseline.act_together(views).reshape(batch.shape[:-1])
             return self.baseline.act(worlds.observe()).reshape(*batch.shape[:-1], -1)
         raise ValueError(f"This policy takes observations of shape {shape}, not {batch.shape}.")
 

@@ -45,8 +45,9 @@ class Planned(Baseline):
         return self._follow(np.arange(self.worlds.n_worlds), choosers)
 
     def act_together(self, views: np.ndarray) -> np.ndarray:
-        self._take_news(views[:1, 0] > 0)
-        return self._as_actions(self._follow(np.zeros(len(views), np.int64), np.arange(len(views))))
+        worlds, robots = np.divmod(np.arange(len(views)), self.worlds.n_robots)
+        self._take_news(views[robots == 0, 0] > 0)
+        return self._as_actions(self._follow(worlds, robots))
 
     def counters(self) -> dict[str, np.ndarray]:
         return {"messages": self._messages.copy()} if self.talks else {}

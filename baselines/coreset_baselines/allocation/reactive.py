@@ -9,7 +9,7 @@ from coreset_gym.core.layout import Views
 
 
 class Reactive(Baseline):
-    """One rule serves a batch of worlds, and the robots of one world when they act together."""
+    """One rule serves a batch of worlds, and their robots when they act together."""
 
     @abstractmethod
     def choose(self, seen: Views, worlds: np.ndarray) -> np.ndarray:
@@ -22,7 +22,7 @@ class Reactive(Baseline):
         return self._decide(observations, np.arange(len(observations)))
 
     def act_together(self, views: np.ndarray) -> np.ndarray:
-        return self._decide(views, np.zeros(len(views), np.int64))
+        return self._decide(views, np.arange(len(views)) // self.worlds.n_robots)
 
     def _decide(self, rows: np.ndarray, worlds: np.ndarray) -> np.ndarray:
         seen = self.worlds.layout.split(rows)
