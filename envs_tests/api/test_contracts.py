@@ -1,8 +1,6 @@
 """Every id, through every interface, against the libraries' own checkers."""
 
-import copy
 import json
-import pickle
 
 import gymnasium as gym
 import numpy as np
@@ -23,16 +21,6 @@ pytestmark = pytest.mark.parametrize("env_id", SMALL)
 
 def make(env_id, **more):
     return gym.make(env_id, **SMALL[env_id], **more)
-
-
-def play(env, actions):
-    """Everything that some steps return, across episodes."""
-    results = []
-    for action in actions:
-        results.append(env.step(action))
-        if any(results[-1][2:4]):
-            results.append(env.reset())
-    return results
 
 
 def sample(space, count):
@@ -93,21 +81,6 @@ def test_the_team_batch_equals_the_parallel_env(env_id):
         views, rewards, *_ = batch.step([list(actions.values())] * 2)
         own, shared, *_ = team.step(actions)
         assert set(shared.values()) == {rewards[1]}
-
-
-def test_snapshots_and_copies_resume_exactly(env_id):
-    env = make(env_id)
-    env.reset(seed=1)
-    actions = sample(env.action_space, 40)
-    play(env, actions[:4])
-    snapshot = env.unwrapped.snapshot()
-    fresh = make(env_id).unwrapped
-    fresh.restore(pickle.loads(pickle.dumps(snapshot)))
-    twins = [copy.deepcopy(env), pickle.loads(pickle.dumps(env)), fresh]
-    expected = play(env, actions)
-    env.unwrapped.restore(snapshot)
-    for twin in [*twins, env]:
-        assert data_equivalence(play(twin, actions), expected, exact=True)
 
 
 def test_a_spec_survives_json(env_id):

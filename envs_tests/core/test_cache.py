@@ -1,43 +1,129 @@
+"""The cache as a user meets it: a kernel file of their own, and one process after another."""
+
 import os
 import subprocess
 import sys
 
-CALLER = """
-from coreset_probe_callee import answer
+import pytest
+
+FILES = {
+    "mine": """
+import helpers
 from coreset_gym.core.jit import kernel
+from parts import Part
 
 @kernel
-def relay():
-    return answer()
-"""
-CALLEE = """
-from coreset_gym.core.jit import kernel
+def digits(part):
+    return 1_000 * 1 + helpers.hundreds() + part.ones()
 
-@kernel
 def answer():
-    return {}
+    return digits(Part(0))
+""",
+    "helpers": """
+import numba
+from constants import TENS
+
+@numba.njit
+def hundreds():
+    return 100 * 1 + 10 * TENS[0]
+""",
+    "constants": "import numpy\nTENS = numpy.ones(1, int) * 1\n",
+    "parts": """
+from typing import NamedTuple
+from coreset_gym.core.jit import kernel, part
+
+@part
+class Part(NamedTuple):
+    offset: int
+
+    @kernel
+    def ones(self):
+        return self.offset + 1 * 1
+""",
+}
+ASK = "import mine; print(mine.answer())"
+EDIT = """
+def edit(module):
+    with open(f"{module}.py") as file:
+        text = file.read()
+    with open(f"{module}.py", "w") as file:
+        file.write(text.replace("* 1", "* 2", 1))
 """
 
 
-def start(folder, cache):
-    command = [sys.executable, "-B", "-c", "from coreset_probe import relay; print(relay())"]
-    variables = os.environ | {"NUMBA_CACHE_DIR": str(cache), "NUMBA_DISABLE_JIT": "0"}
-    pipe = subprocess.PIPE
-    return subprocess.Popen(command, cwd=folder, env=variables, text=True, stdout=pipe, stderr=pipe)
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    for module, text in FILES.items():
+        (tmp_path / f"{module}.py").write_text(text)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "0")
+
+
+def start(code=ASK):
+    command, pipe = [sys.executable, "-B", "-c", EDIT + code], subprocess.PIPE
+    return subprocess.Popen(command, text=True, stdout=pipe, stderr=pipe)
 
 
 def outcome(process):
-    printed, remarks = process.communicate(timeout=120)
+    """What it printed, and whether it compiled."""
+    printed, remarks = process.communicate(timeout=300)
+    assert process.returncode == 0, remarks
     return printed.strip(), "compiling" in remarks
 
 
-def test_kernels_are_cached_but_never_stale(tmp_path):
-    (tmp_path / "coreset_probe.py").write_text(CALLER)
-    callee = tmp_path / "coreset_probe_callee.py"
-    callee.write_text(CALLEE.format(1))
-    together = [start(tmp_path, tmp_path) for _ in range(3)]
-    assert [outcome(process)[0] for process in together] == ["1"] * 3
-    assert outcome(start(tmp_path, tmp_path)) == ("1", False)
-    callee.write_text(CALLEE.format(2))
-    assert outcome(start(tmp_path, tmp_path)) == ("2", True)
-    assert outcome(start(tmp_path, callee / "no folder can be here")) == ("2", True)
+def run(code=ASK):
+    return outcome(start(code))
+
+
+def entries():
+    return sorted(f"cache/coreset-gym/{name}" for name in os.listdir("cache/coreset-gym"))
+
+
+def test_processes_may_start_together_on_a_cold_cache():
+    together = [start() for _ in range(4)]
+    assert [outcome(process)[0] for process in together] == ["1111"] * 4
+    assert run() == ("1111", False)
+    assert len(entries()) == 2
+
+
+def test_an_edit_to_any_file_is_seen():
+    run()
+    for module, answer in zip(FILES, ["2111", "2211", "2221", "2222"], strict=True):
+        assert run(f"edit({module!r}); {ASK}") == (answer, True)
+
+
+def test_an_edit_after_the_import_is_not_cached_as_done():
+    assert run(f"import mine; edit('constants'); {ASK}")[0] == "1111"
+    assert run()[0] == "1121"
+
+
+def test_a_reloaded_kernel_is_compiled_again():
+    code = f"{ASK}; edit('mine'); import importlib; importlib.reload(mine); {ASK}"
+    assert run(code)[0].split() == ["1111", "2111"]
+
+
+def test_closures_of_one_function_are_told_apart():
+    code = "from mine import kernel; print([kernel(lambda: n)() for n in (1, 2)])"
+    assert run(code)[0] == "[1, 2]"
+
+
+def test_a_damaged_entry_is_replaced(tmp_path):
+    run()
+    cut, scrambled = (tmp_path / name for name in entries())
+    cut.write_bytes(cut.read_bytes()[:1000])
+    whole = scrambled.read_bytes()
+    scrambled.write_bytes(whole[:500] + bytes(500) + whole[1000:])
+    assert run() == ("1111", True)
+    assert run() == ("1111", False)
+
+
+def test_without_a_folder_each_process_compiles(tmp_path):
+    (tmp_path / "cache").write_text("a file is in the way")
+    assert run() == ("1111", True)
+
+
+def test_a_full_disk_leaves_nothing_behind():
+    pytest.importorskip("resource")
+    assert run(f"from resource import *; setrlimit(RLIMIT_FSIZE, (99, 99)); {ASK}")[0] == "1111"
+    assert entries() == []
