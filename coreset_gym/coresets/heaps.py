@@ -33,7 +33,7 @@ def square_of(entry: int) -> float:
 @inlined
 def seat_of(entry: int) -> int:
     """The seat of an entry or of its complement."""
-    return np.uint32((entry ^ (entry >> 63)) & 0xFFFFFFFF)  # type: ignore
+    return np.uint32((entry ^ (entry >> 63)) & np.int64(0xFFFFFFFF))  # type: ignore
 
 
 @inlined

@@ -11,9 +11,9 @@ of moves.
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import DTypeLike
 
+from coreset_gym.core.bits import trailing_zeros
 from coreset_gym.core.jit import inlined, kernel, part, scratch
 from coreset_gym.core.streams import noise, random_bits
 from coreset_gym.coresets.heaps import (

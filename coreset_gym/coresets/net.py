@@ -8,8 +8,8 @@ apart, and the error is within 3 times the best possible for size m.
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
+from coreset_gym.core.bits import leading_zeros, trailing_zeros
 from coreset_gym.core.jit import inlined, kernel, part, scratch, stage
 from coreset_gym.coresets.owners import follow, place
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
