@@ -38,7 +38,7 @@ class MemoryWatch(event.Listener):
 @click.option("--episodes", default=1_000_000, help="Allocation episodes, at least.")
 @click.option("--seed", default=0)
 @click.option("--first-round", default=0)
-@click.option("--worlds", default=512, help="The size of a round's batch.")
+@click.option("--worlds", default=1024, help="The size of a round's batch.")
 @click.option("--length", default=140, help="Steps in a round of coverage.")
 @click.option("--patience", default=300.0, help="Seconds after which a round counts as hung.")
 @click.option("--allowance", default=100.0, help="Megabytes by which the memory may grow.")
