@@ -16,10 +16,16 @@ from envs_tests.soak import rounds
 
 
 class MemoryWatch(event.Listener):
-    """The growth of the resident memory, over the rounds in which nothing was compiled."""
+    """The growth of the resident memory, over the rounds in which nothing was compiled.
+
+    The first rounds load kernels, and the allocator holds on to what a large round freed. So it
+    compares the lowest level of the latest rounds with the lowest just after those first ones.
+    """
+
+    ROUNDS = 20
 
     def __init__(self):
-        self.growth, self._last = 0.0, None
+        self.growth, self._levels, self._last = 0.0, [0.0], None
 
     def on_start(self, event):
         self._last = None
@@ -28,8 +34,10 @@ class MemoryWatch(event.Listener):
 
     def measure(self):
         now = int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE / 1e6
-        self.growth += now - (self._last or now)
+        self._levels.append(self._levels[-1] + now - (self._last or now))
         self._last = now
+        if settled := self._levels[self.ROUNDS :]:
+            self.growth = min(settled[-self.ROUNDS :]) - min(settled[: self.ROUNDS])
         return self.growth
 
 
@@ -41,7 +49,7 @@ class MemoryWatch(event.Listener):
 @click.option("--worlds", default=1024, help="The size of a round's batch.")
 @click.option("--length", default=140, help="Steps in a round of coverage.")
 @click.option("--patience", default=300.0, help="Seconds after which a round counts as hung.")
-@click.option("--allowance", default=100.0, help="Megabytes by which the memory may grow.")
+@click.option("--allowance", default=50.0, help="Megabytes by which the memory may grow.")
 def main(steps, episodes, seed, first_round, worlds, length, patience, allowance):
     faulthandler.enable()
     memory = MemoryWatch()
@@ -52,7 +60,8 @@ def main(steps, episodes, seed, first_round, worlds, length, patience, allowance
         while count < wanted:
             # Said beforehand, since nothing can be said after a crash or a hang.
             replay = f"{sizes} --seed {seed} --worlds {worlds} --length {length}"
-            click.echo(f"{count / wanted:4.0%}  {replay} --first-round {number}", err=True)
+            progress = f"{count / wanted:4.0%} {memory.growth:+4.0f} MB"
+            click.echo(f"{progress}  {replay} --first-round {number}", err=True)
             faulthandler.dump_traceback_later(patience, exit=True)
             count += rounds.play_round(family, seed, number, worlds, length)
             number += 1
@@ -63,7 +72,7 @@ def main(steps, episodes, seed, first_round, worlds, length, patience, allowance
             f"{number - first_round:,} rounds, in {time.process_time() - began:.0f} CPU seconds"
         )
     faulthandler.cancel_dump_traceback_later()
-    click.echo(f"memory: grew by {memory.growth:.0f} MB")
+    click.echo(f"memory: {memory.growth:+.0f} MB")
 
 
 if __name__ == "__main__":

@@ -29,8 +29,8 @@ def soak(options, plant="", **variables):
 @pytest.mark.parametrize(
     ("options", "without_jit"),
     [
-        ("--steps 300000 --episodes 10000 --worlds 64", "0"),
-        ("--steps 500 --episodes 200 --worlds 2 --length 12", "1"),
+        ("--steps 200000 --episodes 8000 --worlds 64", "0"),
+        ("--steps 600 --episodes 100 --worlds 2 --length 12", "1"),
     ],
 )
 def test_a_short_soak(options, without_jit):
@@ -121,7 +121,7 @@ def spin(x):
     return x
 rounds.play_round = lambda *_: spin(0.3)
 """
-LEAK = "kept = []; rounds.play_round = lambda *_: kept.append(b'x' * 10**7) or 1"
+LEAK = "kept = []; rounds.play_round = lambda *_: kept.append(b'x' * 3 * 10**6) or 1"
 
 
 @pytest.mark.parametrize(
@@ -130,7 +130,7 @@ LEAK = "kept = []; rounds.play_round = lambda *_: kept.append(b'x' * 10**7) or 1
     ids=["hang", "leak"],
 )
 def test_a_hang_or_a_leak_stops_the_soak_and_names_its_round(plant, patience, message):
-    result = soak(f"--steps 30 --episodes 0 --first-round 7 --patience {patience}", plant)
+    result = soak(f"--steps 100 --episodes 0 --first-round 7 --patience {patience}", plant)
     assert result.returncode == 1
     assert message in result.stderr
     assert "--first-round 7" in result.stderr
