@@ -1,8 +1,8 @@
 """The cache as a user meets it: a kernel file of their own, and one process after another."""
 
-import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -77,14 +77,14 @@ def run(code=ASK):
 
 
 def entries():
-    return sorted(f"cache/coreset-gym/{name}" for name in os.listdir("cache/coreset-gym"))
+    return list(Path("cache/coreset-gym").iterdir())
 
 
 def test_processes_may_start_together_on_a_cold_cache():
     together = [start() for _ in range(4)]
     assert [outcome(process)[0] for process in together] == ["1111"] * 4
     assert run() == ("1111", False)
-    assert len(entries()) == 2
+    assert {entry.suffix for entry in entries()} == {".kernel"}
 
 
 def test_an_edit_to_any_file_is_seen():
@@ -108,13 +108,12 @@ def test_closures_of_one_function_are_told_apart():
     assert run(code)[0] == "[1, 2]"
 
 
-def test_a_damaged_entry_is_replaced(tmp_path):
+def test_a_damaged_entry_is_replaced():
     run()
-    cut, scrambled = (tmp_path / name for name in entries())
-    cut.write_bytes(cut.read_bytes()[:1000])
-    whole = scrambled.read_bytes()
-    scrambled.write_bytes(whole[:500] + bytes(500) + whole[1000:])
-    assert run() == ("1111", True)
+    for damage in (lambda whole: whole[:999], lambda whole: whole[:500] + bytes(499) + whole[999:]):
+        for entry in entries():
+            entry.write_bytes(damage(entry.read_bytes()))
+        assert run() == ("1111", True)
     assert run() == ("1111", False)
 
 
