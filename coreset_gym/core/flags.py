@@ -51,7 +51,7 @@ def _lower_pack(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 
 def lowest_bit(word: np.uint64) -> int:
-    return (int(word) & -int(word)).bit_length() - 1
+    return (int(word) & -int(word)).bit_length() - 1 if word else WORD
 
 
 @type_callable(lowest_bit)
