@@ -1,4 +1,4 @@
-"""The rows of `coreset-gym bench`: a scenario through each interface, and with each of its parts."""
+"""The rows of `coreset-gym bench`: a scenario through each interface, and with each part."""
 
 import contextlib
 import functools
@@ -56,7 +56,7 @@ def policy_cases(
 
 
 def further_cases(spec: EnvSpec, settings: Mapping[str, Any], size: int | None) -> Iterator[Case]:
-    """Every compressor and baseline that fits, and every interface at a tenth and ten times the size."""
+    """Each compressor and baseline that fits, and each interface at 0.1 and 10 times the size."""
     scenario = scenario_of(spec)
     for name in COMPRESSORS[scenario.family]:
         own = {**settings, "compressor": name}

@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from coreset_gym.api.base import require_count
+from coreset_gym.core.checks import require_count
 from coreset_gym.core.settings import suggest
 from coreset_gym.coresets.library import KinematicCoreset, MovingCoreset, NetCoreset
 

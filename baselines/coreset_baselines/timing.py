@@ -106,7 +106,7 @@ def _replay(
     calls: int = _LAP_STEPS,
     count: int = _LAP_STEPS,
 ) -> Lap:
-    """Record the random actions of some calls, which make `count` world-steps, to play them again."""
+    """Record random actions for some calls, which make `count` world-steps, to replay them."""
     policy, observation = make_policy("random", env), reset()
     actions = []
     for _ in range(calls):

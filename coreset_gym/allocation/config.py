@@ -12,7 +12,7 @@ from coreset_gym.clustering.methods import KINDS
 from coreset_gym.core.settings import Scenario, suggest
 from coreset_gym.core.worlds import Worlds
 from coreset_gym.maps.grid import GridMap
-from coreset_gym.maps.places import checked_points
+from coreset_gym.maps.places import planar_points
 
 MAX_TASKS = 100_000
 MAX_ROBOTS = 1_000
@@ -129,7 +129,7 @@ class Allocation(Scenario):
         if isinstance(value, str):
             return _one_of(value, ("random", "depot"))
         one = isinstance(value, _LISTS) and len(value) == 2 and np.isscalar(value[0])
-        return tuple(map(tuple, checked_points([value] if one else value, "They").tolist()))
+        return tuple(map(tuple, planar_points([value] if one else value, "They").tolist()))
 
     @field_validator("objective")
     @classmethod
@@ -149,7 +149,7 @@ class Allocation(Scenario):
     def _check_instance(cls, value: Any) -> Any:
         if isinstance(value, str | os.PathLike):
             return os.fspath(value)
-        return None if value is None else checked_points(value, "It")
+        return None if value is None else planar_points(value, "It")
 
     @field_validator("map")
     @classmethod

@@ -11,7 +11,7 @@ import numpy as np
 from coreset_gym.allocation.state import State
 from coreset_gym.core.plugins import generator
 from coreset_gym.core.streams import TASKS, begin_episode
-from coreset_gym.maps.places import as_places, checked_points, positions
+from coreset_gym.maps.places import as_places, planar_points, positions
 
 
 def place_own_tasks(world: State, config: Any) -> None:
@@ -33,7 +33,7 @@ def place_own_tasks(world: State, config: Any) -> None:
 def _checked(drawn: Any, count: int, config: Any) -> tuple[np.ndarray, np.ndarray]:
     name = f"{type(config).__name__}.draw_tasks"
     timed = isinstance(drawn, tuple) and len(drawn) == 2 and np.ndim(drawn[0]) == 2
-    points = checked_points(drawn[0] if timed else drawn, f"The positions from {name}")
+    points = planar_points(drawn[0] if timed else drawn, f"The positions from {name}")
     release = np.asarray(drawn[1], float) if timed else np.zeros(count)
     if len(points) != count:
         raise ValueError(f"{name} must return {count} positions, not {len(points)}.")

@@ -35,25 +35,7 @@ def list_instance(instance: str | np.ndarray | None) -> Listing:
     elif _TABLES.isdisjoint(Path(instance.lower()).suffixes):
         return Listing(*read_instance(instance))
     else:
-        points, projection = _read_table(instance)
+        from coreset_gym.readers.task_logs import read_task_positions
+
+        points, projection = read_task_positions(instance)
     return Listing(points, np.arange(min(len(points), 1)), projection)
-
-
-def _read_table(path: str) -> tuple[np.ndarray, "Projection | None"]:
-    """The positions in a table, in the order of its rows."""
-    from coreset_gym.readers.columns import Roles
-    from coreset_gym.readers.positions import centred_map, choose_axes, read_points
-    from coreset_gym.readers.tables import open_table
-    from coreset_gym.readers.task_logs import NAMES
-
-    roles = Roles(NAMES, ("x", "y"), None)
-    with open_table(path, roles.knows) as table:
-        found = roles.candidates(table)
-        table.load(range(table.width))
-        axes = choose_axes(found, {})
-        points = read_points(table, found, axes)[table.kept]
-    table.report.warn()
-    if axes[0] != "lon":
-        return points, None
-    projection = centred_map(table, points)
-    return projection.to_metres(points), projection

@@ -66,8 +66,3 @@ class OneWorld(Adapter):
         worlds, names = self.worlds, self.worlds.readings.dtype.names or ()
         infos = worlds.step_info, worlds.step_info + worlds.final_info
         return [[(key, names.index(key)) for key in keys] for keys in infos]
-
-
-def require_count(name: str, value: Any) -> None:
-    if not isinstance(value, int | np.integer) or value < 1:
-        raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}.")

@@ -9,8 +9,9 @@ from gymnasium.spaces import Space
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from coreset_gym.api.base import METADATA, Adapter, require_count
+from coreset_gym.api.base import METADATA, Adapter
 from coreset_gym.core.actions import checked_actions
+from coreset_gym.core.checks import require_count
 from coreset_gym.core.streams import checked_seed
 from coreset_gym.core.worlds import RESET, STEP, Snapshot
 
@@ -44,6 +45,7 @@ class BatchEnv(Adapter, VectorEnv):
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._max_episode_steps = max_episode_steps
         self._ended = np.zeros(num_envs, bool)
+        self._everyone = np.ones(num_envs, bool)
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
@@ -64,7 +66,7 @@ class BatchEnv(Adapter, VectorEnv):
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Info]:
         worlds = self.worlds
         orders = worlds.orders(STEP)
-        if self._ended.any():
+        if np.count_nonzero(self._ended):  # several times quicker than `any`
             if self.autoreset_mode is AutoresetMode.DISABLED:
                 rows = np.flatnonzero(self._ended).tolist()
                 raise ResetNeeded(f"Rows {rows} have ended: reset them with a reset_mask.")
@@ -74,7 +76,7 @@ class BatchEnv(Adapter, VectorEnv):
         terminated, truncated = self._flags()
         self._ended = terminated | truncated
         final: Info = {}
-        if self.autoreset_mode is AutoresetMode.SAME_STEP and self._ended.any():
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and np.count_nonzero(self._ended):
             final = self._final(observations, self._ended)
             observations = self._shown(worlds.reset(self._ended))
             self._ended[:] = False
@@ -125,16 +127,21 @@ class BatchEnv(Adapter, VectorEnv):
         worlds, readings = self.worlds, self.worlds.readings
         info: Info = {}
         for key in worlds.step_info:
-            _add(info, key, readings[key].copy(), rows)
+            self._add(info, key, readings[key].copy(), rows)
         if worlds.takes_turns:
-            _add(info, "action_mask", self.action_masks().view(np.int8), rows)
+            self._add(info, "action_mask", self.action_masks().view(np.int8), rows)
         over = readings["terminated"] | readings["truncated"]
         if rows is not None:
             over &= rows
-        if over.any():
+        if np.count_nonzero(over):
             for key in worlds.final_info:
-                _add(info, key, readings[key].copy(), over)
+                self._add(info, key, readings[key].copy(), over)
         return info
+
+    def _add(self, info: Info, key: str, values: np.ndarray, rows: np.ndarray | None) -> None:
+        if rows is not None:
+            values[~rows] = 0
+        info[key], info[f"_{key}"] = values, (self._everyone if rows is None else rows).copy()
 
     def _final(self, observations: np.ndarray, rows: np.ndarray) -> Info:
         last = np.full(self.num_envs, None)
@@ -170,13 +177,6 @@ class TeamBatchEnv(BatchEnv):
 
     def _shown(self, observations: np.ndarray) -> np.ndarray:
         return self.worlds.robot_observations(observations)
-
-
-def _add(info: Info, key: str, values: np.ndarray, rows: np.ndarray | None) -> None:
-    if rows is not None:
-        values[~rows] = 0
-    info[key] = values
-    info[f"_{key}"] = np.ones(len(values), bool) if rows is None else rows.copy()
 
 
 def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:

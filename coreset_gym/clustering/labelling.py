@@ -19,8 +19,9 @@ from coreset_gym.clustering.methods import (
     recluster,
 )
 from coreset_gym.clustering.metrics import METRICS, PATH
+from coreset_gym.core.checks import require_count
 from coreset_gym.core.settings import suggest
-from coreset_gym.maps.places import as_places, as_table, checked_points
+from coreset_gym.maps.places import as_places, as_table, planar_points
 
 
 def agglomerative(
@@ -79,7 +80,7 @@ def insert_greedily(
 
 
 def _label(points: ArrayLike, method: Method, distances: ArrayLike | None, seed: int) -> np.ndarray:
-    n = len(checked_points(points))
+    n = len(planar_points(points))
     if n == 0:
         return np.empty(0, np.int64)
     if distances is not None:
@@ -103,6 +104,5 @@ def _factor(value: float) -> float:
 
 
 def _count(value: int) -> int:
-    if not isinstance(value, int | np.integer) or value < 1:
-        raise ValueError(f"n_clusters must be a whole number of at least 1, not {value!r}.")
+    require_count("n_clusters", value)
     return int(value)

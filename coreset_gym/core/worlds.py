@@ -75,7 +75,9 @@ class Worlds(ABC):
 
     def orders(self, order: int) -> np.ndarray:
         """The same order for every world."""
-        return np.full(self.n_worlds, order, np.int8)
+        orders = np.empty(self.n_worlds, np.int8)
+        orders.fill(order)  # several times quicker than `np.full`
+        return orders
 
     def reset(self, rows: np.ndarray | None = None) -> np.ndarray:
         """Start an episode where the mask `rows` is set, or everywhere. Observes all worlds."""

@@ -8,9 +8,6 @@ and duplicate points need no special care. A min-heap holds the complements of i
 from typing import Any, TypeAlias
 
 import numpy as np
-from llvmlite import ir
-from numba.core import cgutils, types
-from numba.extending import lower_builtin, type_callable
 
 from coreset_gym.core.jit import inlined, kernel
 from coreset_gym.core.streams import noise
@@ -69,26 +66,6 @@ def heapify(heap: np.ndarray, place: np.ndarray, size: int) -> None:
         place[seat_of(heap[index])] = index
     for index in range(size // 2 - 1, -1, -1):
         _sink(heap, place, size, index, heap[index])
-
-
-def prefetch(array: np.ndarray, index: int) -> None:
-    """Ask the processor to bring an element into its cache. Any index is safe."""
-
-
-@type_callable(prefetch)
-def _type_prefetch(context: Any) -> Any:
-    return lambda array, index: types.none
-
-
-@lower_builtin(prefetch, types.Array, types.Integer)
-def _lower_prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, values[0]).data
-    index = context.cast(builder, values[1], signature.args[1], types.intp)
-    address = builder.bitcast(builder.gep(data, [index]), cgutils.voidptr_t)
-    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    builder.call(function, [address, *map(cgutils.int32_t, (0, 3, 1))])  # read, keep, data
-    return context.get_dummy_value()
 
 
 @kernel

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from coreset_gym.core.flags import SPARE, list_flags
+from coreset_gym.core.instructions import prefetch
 from coreset_gym.core.jit import inlined, kernel, part, scratch, stage
 from coreset_gym.core.streams import noise, random_bits
 from coreset_gym.coresets.heaps import (
@@ -21,7 +22,6 @@ from coreset_gym.coresets.heaps import (
     entry_of,
     heapify,
     partition,
-    prefetch,
     replace,
     seat_of,
     select,

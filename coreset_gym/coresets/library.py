@@ -12,13 +12,13 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from coreset_gym.api.base import require_count
 from coreset_gym.core.batch import row
+from coreset_gym.core.checks import MAX_COORDINATE, checked_points, require_count
 from coreset_gym.core.jit import bind
 from coreset_gym.core.streams import COMPRESSOR, begin_episode, new_streams, seed_streams
 from coreset_gym.coresets import kinematic, net
 from coreset_gym.coresets.levels import measure_error, publish
-from coreset_gym.coresets.points import MAX_COORDINATE, axes_for, checked_points, farthest_first
+from coreset_gym.coresets.points import axes_for, farthest_first
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
 
 MAX_SIZE = 32_768

@@ -1,33 +1,8 @@
-"""A user's points: checking them, and bounding their best k-center radius."""
+"""Points of any dimension, and a bound on their best k-center radius."""
 
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
-
-MAX_COORDINATE = 1e15  # squared distances must fit in a float32
-MAX_AXES = 4_096
-
-
-def checked_points(points: ArrayLike, name: str = "points") -> np.ndarray:
-    """A float64 array of shape (points, axes), which may have no rows."""
-    try:
-        rows = np.asarray(points, np.float64)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} must be rows of numbers, all of one length: {error}") from None
-    if rows.ndim != 2 or not 1 <= rows.shape[1] <= MAX_AXES:
-        emptiness = "is empty, and " if rows.size == 0 else ""
-        raise ValueError(
-            f"{name} {emptiness}must have the shape (points, axes) with 1 to {MAX_AXES:,} axes, "
-            f"not {rows.shape}."
-        )
-    if rows.size and not -MAX_COORDINATE <= rows.min() <= rows.max() <= MAX_COORDINATE:
-        index = np.argmin((abs(rows) <= MAX_COORDINATE).all(axis=1))
-        raise ValueError(
-            f"{name} must be finite (no NaN) and within {MAX_COORDINATE:g} of zero, but row "
-            f"{index} is {rows[index]}."
-        )
-    return rows
 
 
 def axes_for(n_axes: int) -> Any:

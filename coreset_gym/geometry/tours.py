@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from coreset_gym.core.flags import lowest_bit
+from coreset_gym.core.instructions import lowest_bit
 from coreset_gym.core.jit import allocating_kernel, inlined, kernel, stage
 from coreset_gym.maps.places import as_places, as_table, distance
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from coreset_gym.maps.places import checked_points
+from coreset_gym.maps.places import planar_points
 from coreset_gym.maps.search import a_star, legal_moves, step_offsets
 from coreset_gym.maps.tables import MAX_SITES, MAX_WORK, path_table
 
@@ -87,7 +87,7 @@ class GridMap:
 
     def free_cells(self, points: ArrayLike, noun: str = "point") -> np.ndarray:
         """The cell of each point. One that is not on the floor is an error."""
-        checked = checked_points(points)
+        checked = planar_points(points)
         cells, inside = self._cells(checked)
         self.require(inside, checked, noun, "outside the map")
         walls = ~self.free if self.walls is None else self.walls

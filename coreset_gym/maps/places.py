@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from coreset_gym.core.batch import Record, shared
+from coreset_gym.core.checks import checked_points
 from coreset_gym.core.jit import inlined
 
 PLACE = np.dtype((np.record, [("x", "f8"), ("y", "f8"), ("site", "i4"), ("cluster", "i4")]))
@@ -22,26 +23,14 @@ def distance(table: np.ndarray, a: Record, b: Record) -> float:
     return math.sqrt((a.x - b.x) ** 2 + (a.y - b.y) ** 2)
 
 
-def checked_points(values: ArrayLike, name: str = "points") -> np.ndarray:
+def planar_points(values: ArrayLike, name: str = "points") -> np.ndarray:
     """A fresh (n, 2) float64 array of finite numbers."""
-    try:
-        points = np.array(values, np.float64)
-    except (TypeError, ValueError):
-        raise ValueError(f"{name} must be rows of two numbers, not {values!r:.60}.") from None
-    if points.shape == (0,):
-        return points.reshape(0, 2)
-    if points.ndim != 2 or points.shape[1] != 2:
-        raise ValueError(f"{name} must have the shape (n, 2), not {points.shape}.")
-    usable = (np.abs(points) < 1e15).all(axis=1)
-    if not usable.all():
-        row = int(usable.argmin())
-        raise ValueError(f"{name} must be finite and below 1e15; row {row} is {points[row]}.")
-    return points
+    return checked_points(values, name, 2).copy()
 
 
 def as_places(points: ArrayLike) -> np.ndarray:
     """Points as places, each on the site of its own index."""
-    checked = checked_points(points)
+    checked = planar_points(points)
     places = np.zeros(len(checked), PLACE)
     places["x"], places["y"] = checked.T
     places["site"] = np.arange(len(places))

@@ -85,6 +85,21 @@ def read_task_log(
     return TaskTable._make((*arrays, clock, projection, table.report))
 
 
+def read_task_positions(source: Any) -> tuple[np.ndarray, Projection | None]:
+    """The positions alone, in the order of the table's rows."""
+    roles = Roles(NAMES, ("x", "y"), None)
+    with open_table(source, roles.knows) as table:
+        found = roles.candidates(table)
+        table.load(range(table.width))
+        axes = choose_axes(found, {})
+        points = read_points(table, found, axes)[table.kept]
+    table.report.warn()
+    if axes[0] != "lon":
+        return points, None
+    projection = centred_map(table, points)
+    return projection.to_metres(points), projection
+
+
 def looks_like_task_log(source: Any) -> bool:
     """Whether a table's header has a name that only task logs use, and no client's id."""
     of_tasks, of_traces = Roles(_TASK_NAMES, (), None), Roles(traces.NAMES, (), None)

@@ -12,7 +12,7 @@ from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 
 from coreset_baselines import Contender, evaluate
 from coreset_baselines.evaluation.contenders import as_contender, scenario_of
-from coreset_gym.api.base import require_count
+from coreset_gym.core.checks import require_count
 from coreset_gym.core.settings import anchored
 from coreset_gym.registry import find_spec
 from coreset_train import runs

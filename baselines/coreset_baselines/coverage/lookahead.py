@@ -160,10 +160,7 @@ def _roll(scene: Scene, planner: Planner, plan: Plan, start: int, to_beat: float
 @inlined
 def _typical_distance(nearest: np.ndarray, present: np.ndarray) -> float:
     """The root mean square, which gives the robots that are not the bottleneck something to do."""
-    total, count = (
-        np.int64(0),
-        np.int32(0),
-    )  # in fixed point, since a sum of floats cannot vectorise
+    total, count = np.int64(0), np.int32(0)  # in fixed point: a sum of floats cannot vectorise
     for point in range(len(nearest)):
         total += np.int32(np.int32(from_bits(nearest[point]) * np.float32(2**24)) * present[point])
         count = np.int32(count + present[point])

@@ -51,12 +51,11 @@ def _decide(
 def _pair(axes: Axes, robots: np.ndarray, goals: np.ndarray) -> None:
     """Lines 1 to 3: in robot order, each takes the nearest point that is left."""
     for robot in range(len(goals)):
-        best = robot
-        for goal in range(robot + 1, len(goals)):
-            if row_gap(axes, robots, robot, goals, goal) < row_gap(
-                axes, robots, robot, goals, best
-            ):
-                best = goal
+        best, least = robot, np.inf
+        for goal in range(robot, len(goals)):
+            gap = row_gap(axes, robots, robot, goals, goal)
+            if gap < least:
+                best, least = goal, gap
         for axis in range(len(axes)):
             goals[robot, axis], goals[best, axis] = goals[best, axis], goals[robot, axis]
 

@@ -16,7 +16,7 @@ from coreset_baselines.evaluation.contenders import Contender, Factory, as_conte
 from coreset_baselines.evaluation.episodes import Batch, play
 from coreset_baselines.evaluation.results import Comparison, Evaluation, Result
 from coreset_baselines.evaluation.statistics import count_independent, estimate
-from coreset_gym.api.base import require_count
+from coreset_gym.core.checks import require_count
 from coreset_gym.core.streams import checked_seed
 from coreset_gym.registry import find_spec
 

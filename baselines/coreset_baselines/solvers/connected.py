@@ -17,7 +17,8 @@ from scipy.spatial.distance import cdist
 
 from coreset_baselines.solvers.cones import COST, OWN_RADIUS, Leash, place
 from coreset_baselines.solvers.kcenter import Placement, checked_problem
-from coreset_gym.coresets.points import axes_for, checked_points
+from coreset_gym.core.checks import checked_points
+from coreset_gym.coresets.points import axes_for
 from coreset_gym.geometry.trees import spanning_tree
 
 MAX_POINTS = {1: 100_000, 2: 2_000, 3: 64, 4: 12}  # by the number of centres

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
 from coreset_baselines.solvers.covering import improve
-from coreset_gym.api.base import require_count
-from coreset_gym.coresets.points import axes_for, checked_points, farthest_first
+from coreset_gym.core.checks import checked_points, require_count
+from coreset_gym.coresets.points import axes_for, farthest_first
 from coreset_gym.geometry.balls import enclose
 
 MAX_WORK = 2_000_000_000  # points times centres times axes
