@@ -4,6 +4,8 @@ import gymnasium as gym
 import numba
 import numpy as np
 
+from coreset_gym.core.batch import aligned
+
 N_ROBOTS = 5
 
 
@@ -28,7 +30,8 @@ def bare_steps(x, y, dx, dy, robots, n_steps):
 def floor(n_clients):
     """The least work that any coverage step must do."""
     rng = np.random.default_rng(0)
-    x, y, dx, dy = rng.normal(size=(4, n_clients)).astype(np.float32)
+    x, y, dx, dy = clients = aligned((4, n_clients), np.float32)
+    clients[:] = rng.normal(size=clients.shape)
     robots = tuple(map(tuple, rng.normal(size=(N_ROBOTS, 2)).astype(np.float32)))
     n_steps = max(20_000_000 // n_clients, 10)
 

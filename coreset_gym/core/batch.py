@@ -4,6 +4,7 @@ Each writable array in it has one leading row per world. Read-only arrays and sc
 all worlds. `row` turns the batch into one world, so kernels are written for one world only.
 """
 
+import math
 import operator
 from collections.abc import Iterator
 from typing import Any, TypeAlias, TypeVar
@@ -13,6 +14,8 @@ from numba.core import cgutils, types
 from numba.core.imputils import impl_ret_borrowed
 from numba.extending import lower_builtin, type_callable
 from numpy.typing import ArrayLike, DTypeLike
+
+CACHE_LINE = 64  # bytes
 
 Tree = TypeVar("Tree")
 Record: TypeAlias = Any
@@ -24,6 +27,14 @@ def shared(values: ArrayLike, dtype: DTypeLike) -> np.ndarray:
     array = np.array(values, dtype=dtype, order="C")
     array.flags.writeable = False
     return array
+
+
+def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
+    """Zeros that begin on a cache line, for arrays that vectorised loops run through."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    room = np.zeros(size + CACHE_LINE, np.uint8)
+    start = -room.ctypes.data % CACHE_LINE
+    return room[start : start + size].view(dtype).reshape(shape)
 
 
 def records(n_worlds: int, **fields: DTypeLike) -> np.ndarray:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
+from coreset_gym.core.batch import aligned
 from coreset_gym.core.flags import SPARE, list_flags
 from coreset_gym.core.jit import inlined, kernel, part, scratch, stage
 from coreset_gym.coresets.owners import follow, place
@@ -42,8 +43,8 @@ class Net(NamedTuple):
         n_worlds: int, n_seats: int, size: int, n_axes: int, dtype: DTypeLike = np.float32
     ) -> "Net":
         return Net(
-            owner=np.zeros((n_worlds, n_seats), np.int32),
-            gap=np.zeros((n_worlds, n_seats), np.float32),
+            owner=aligned((n_worlds, n_seats), np.int32),
+            gap=aligned((n_worlds, n_seats), np.float32),
             suspects=np.zeros((n_worlds, n_seats + SPARE), np.int32),
             neighbour=np.zeros((n_worlds, size), np.int32),
             spacing=np.zeros((n_worlds, size), np.float32),

@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coreset_gym.core.batch import aligned
+
 EMPTY = -1
 
 
@@ -32,8 +34,8 @@ class Coreset(NamedTuple):
 def new_clients(n_worlds: int, n_seats: int, n_axes: int) -> Clients:
     return Clients(
         axes=tuple(range(n_axes)),
-        position=np.zeros((n_worlds, n_axes, n_seats), np.float32),
-        velocity=np.zeros((n_worlds, n_axes, n_seats), np.float32),
+        position=aligned((n_worlds, n_axes, n_seats), np.float32),
+        velocity=aligned((n_worlds, n_axes, n_seats), np.float32),
         present=np.ones((n_worlds, n_seats), bool),
     )
 
@@ -41,6 +43,6 @@ def new_clients(n_worlds: int, n_seats: int, n_axes: int) -> Clients:
 def new_coreset(n_worlds: int, size: int, n_axes: int) -> Coreset:
     return Coreset(
         client=np.full((n_worlds, size), EMPTY, np.int32),
-        position=np.zeros((n_worlds, n_axes, size), np.float32),
+        position=aligned((n_worlds, n_axes, size), np.float32),
         weight=np.zeros((n_worlds, size), np.int32),
     )

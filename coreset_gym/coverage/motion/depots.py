@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coreset_gym.core.batch import records, shared
+from coreset_gym.core.batch import aligned, records, shared
 from coreset_gym.core.jit import kernel, part, stage
 from coreset_gym.core.streams import below, between
 from coreset_gym.coresets.state import Clients
@@ -48,7 +48,7 @@ class DepotMotion(NamedTuple):
             gait=(np.float32(gait[0]), np.float32(gait[1])),
             travel_speed=travel_speed,
             depot=np.zeros(shape, np.int32),
-            home=np.zeros((n_worlds, 2, n_clients), np.float32),
+            home=aligned((n_worlds, 2, n_clients), np.float32),
             wave=wave.reshape(n_worlds, wave_size),
         )
 
