@@ -9,6 +9,7 @@ import numpy as np
 from coreset_gym.core.jit import inlined, kernel
 
 SEED, EPISODE, CLIENTS, TASKS, STARTS, FAILURES, COMPRESSOR, POLICY = range(8)
+_NOISE_STEP = np.uint32(0x9E3779B9)
 
 
 def new_streams(n_worlds: int) -> np.ndarray:
@@ -68,8 +69,20 @@ def below(stream: np.ndarray, count: int) -> int:
 
 
 @inlined
-def noise(key: np.uint32, index: int | np.uintp) -> np.uint32:
-    """32 random bits for each index under one key. Loops over this vectorise."""
-    bits = np.uint32(np.uint32(index) * np.uint32(0x9E3779B9) + key)
+def noise(key: np.uint32, index: int) -> np.uint32:
+    """32 random bits for each index under one key."""
+    return _mix(np.uint32(np.uint32(index) * _NOISE_STEP + key))
+
+
+@inlined
+def fill_with_noise(key: np.uint32, out: np.ndarray) -> None:
+    """The `noise` of every index, as the bits of float32 numbers. It vectorises."""
+    for index in range(len(out)):
+        out[index] = np.uint32(_mix(key)).view(np.float32)
+        key = np.uint32(key + _NOISE_STEP)
+
+
+@inlined
+def _mix(bits: np.uint32) -> np.uint32:
     bits = np.uint32(np.uint32(bits ^ (bits >> np.uint32(16))) * np.uint32(0x7FEB352D))
     return np.uint32(np.uint32(bits ^ (bits >> np.uint32(15))) * np.uint32(0x846CA68B))

@@ -276,11 +276,10 @@ def _violators(net: Net, count: int, bound: np.float32) -> tuple[int, int]:
     kept, worst, worst_gap = 0, EMPTY, bound
     for seat in net.suspects[:count]:
         gap = net.gap[np.uint32(seat)]
-        if gap > bound:
-            net.suspects[np.uintp(kept)] = seat
-            kept += 1
-            if gap > worst_gap:
-                worst, worst_gap = seat, gap
+        net.suspects[np.uintp(kept)] = seat
+        kept += gap > bound
+        if gap > worst_gap:
+            worst, worst_gap = seat, gap
     return kept, worst
 
 

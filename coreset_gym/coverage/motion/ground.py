@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from coreset_gym.core.jit import inlined, kernel
-from coreset_gym.core.streams import between, noise, random_bits, uniform
+from coreset_gym.core.streams import between, fill_with_noise, random_bits, uniform
 from coreset_gym.coresets.state import Clients
-from coreset_gym.geometry.distances import bits, from_bits
+from coreset_gym.geometry.distances import bits
 
 Real = float | np.float32
 Pair = tuple[np.float32, np.float32]
@@ -55,11 +55,13 @@ def corners(box: np.ndarray) -> tuple[Pair, Pair]:
 @inlined
 def draw_directions(clients: Clients, stream: np.ndarray) -> None:
     """Leave a random unit vector in each velocity, for `wander`. Short loops beat one long one."""
-    key, across, along = np.uint32(random_bits(stream)), clients.velocity[0], clients.velocity[1]
-    for seat in range(len(along)):
-        along[seat] = from_bits(np.int32(noise(key, seat)))
-    for seat in range(len(along)):
-        across[seat], along[seat] = _direction(np.uint32(bits(along[seat])))
+    sine, cosine = clients.velocity[0], clients.velocity[1]
+    fill_with_noise(np.uint32(random_bits(stream)), cosine)
+    for seat in range(len(sine)):
+        sine[seat] = _sine(bits(cosine[seat]))
+    for seat in range(len(sine)):
+        size = np.sqrt(max(np.float32(1) - sine[seat] * sine[seat], np.float32(0)))
+        cosine[seat] = size if bits(cosine[seat]) & np.int32(256) else -size
 
 
 @inlined
@@ -87,9 +89,7 @@ def wander(
 
 
 @inlined
-def _direction(random: np.uint32) -> Pair:
-    """A unit vector at a uniform angle, through a polynomial for sin(pi u / 2)."""
-    u = np.float32(np.int32(random)) * np.float32(2.0**-31)
-    sine = u * (np.float32(1.5706) - u * u * (np.float32(0.6432) - u * u * np.float32(0.0726)))
-    cosine = np.sqrt(max(np.float32(1) - sine * sine, np.float32(0)))
-    return sine, cosine if random & np.uint32(256) else -cosine
+def _sine(random: np.int32) -> np.float32:
+    """Of a uniform angle, through a polynomial for sin(pi u / 2)."""
+    u = np.float32(random) * np.float32(2.0**-31)
+    return u * (np.float32(1.5706) - u * u * (np.float32(0.6432) - u * u * np.float32(0.0726)))
