@@ -70,13 +70,13 @@ def nearest_cluster(
     for label in range(n_labels):
         sums[label, 0] = sums[label, 1] = sums[label, 2] = 0.0
     for member in members:
-        place = places[member]
-        sums[place.cluster, 2] += 1
+        place = places[np.uint32(member)]
+        own = sums[np.uint32(place.cluster)]
+        own[2] += 1
         if len(table):
-            sums[place.cluster, 0] += table[newcomer.site, place.site]
+            own[0] += table[newcomer.site, place.site]
         else:
-            sums[place.cluster, 0] += place.x - newcomer.x
-            sums[place.cluster, 1] += place.y - newcomer.y
+            own[0], own[1] = own[0] + (place.x - newcomer.x), own[1] + (place.y - newcomer.y)
     best, least = 0, np.inf
     for label in range(n_labels):
         if sums[label, 2] > 0:

@@ -14,6 +14,7 @@ from typing import Any
 
 import numba
 from numba.core import caching, compiler, serialize, sigutils, types
+from numba.core.runtime import rtsys
 
 from coreset_gym.core import stamps, store
 
@@ -25,7 +26,7 @@ class KernelCache(caching.NullCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         if saved := store.load(self._name(signature, context), self._stamp(signature)):
-            context.refresh()
+            rtsys.initialize(context)  # and not the half second of imports that compiling needs
             return compiler.CompileResult._rebuild(context, *pickle.loads(saved))
         _announce_compilation()
         return None
