@@ -16,6 +16,7 @@ from coreset_baselines.evaluation.episodes import Playthrough
 from coreset_baselines.evaluation.run import fitting_batch
 from coreset_cli import options
 from coreset_cli.output import blaming, print_json, progress_bars
+from coreset_gym.core.extras import needing
 from coreset_gym.core.settings import anchored
 
 _BATCH_SIZE = 16  # whole episodes are held in memory until they are written
@@ -41,7 +42,9 @@ def collect(
     as_json: bool,
 ) -> None:
     """Record a policy's episodes as a Minari dataset."""
-    minari = _import_minari()
+    with needing("minari", "collect"):
+        import minari.data_collector
+
     if out:
         os.environ["MINARI_DATASETS_PATH"] = str(out.resolve())
     name = (
@@ -76,17 +79,6 @@ def collect(
         click.echo(
             f"Wrote {episodes} episodes to {path}. Load them with minari.load_dataset({name!r})."
         )
-
-
-def _import_minari() -> Any:
-    try:
-        import minari.data_collector
-    except ModuleNotFoundError as error:
-        raise ModuleNotFoundError(
-            "collect needs coreset-gym's `minari` extra: "
-            'in its checkout, run pip install ".[minari]"'
-        ) from error
-    return minari
 
 
 def _record(game: Playthrough, seeds: range) -> Iterator[dict[str, Any]]:

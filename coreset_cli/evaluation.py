@@ -28,6 +28,7 @@ from coreset_cli.targets import Target, parse_target, smallest_sufficient
 @click.option("--sweep", "sweeps", multiple=True, metavar="KEY=A,B,C", help="Try each value.")
 @click.option("--target", metavar="METRIC=VALUE", help="Name the least swept value that meets it.")
 @click.option("--reference", is_flag=True, help="Estimate coverage's cost with no speed limit.")
+@options.backend_option
 @options.workers_option
 @click.option("--csv", type=options.FILE, help="Write a row per policy and episode.")
 @click.option("--report", type=options.FILE, help="Write one self-contained HTML page.")
@@ -41,6 +42,7 @@ def evaluate(
     sweeps: Sequence[str],
     target: str | None,
     reference: bool,
+    backend: str,
     workers: int | None,
     csv: Path | None,
     report: Path | None,
@@ -62,7 +64,8 @@ def evaluate(
             [settings | point for point in points],
             episodes,
             seed,
-            workers=workers or (joblib.cpu_count() if axes else 1),
+            backend=backend,
+            workers=workers or (joblib.cpu_count() if axes and backend == "local" else None),
             reference=reference or bool(report),
             progress=functools.partial(show, "evaluating"),
         )

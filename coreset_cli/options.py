@@ -95,6 +95,13 @@ seed_option: Decorator = click.option(
 workers_option: Decorator = click.option(
     "--workers", type=click.IntRange(1), help="Processes to use. The results do not depend on it."
 )
+backend_option: Decorator = click.option(
+    "--backend",
+    type=click.Choice(["local", "ray"], case_sensitive=False),
+    default="local",
+    show_default=True,
+    help="With ray: the cluster at RAY_ADDRESS, or else a private one on this machine.",
+)
 POLICY_HELP = (
     "A baseline, NAME:KEY=VALUE,..., pretrained, a folder that train wrote, or MODULE:FACTORY."
 )

@@ -2,19 +2,17 @@
 
 import functools
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import click
-import joblib
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
 from coreset_baselines import evaluate
 from coreset_baselines.evaluation.contenders import parse_assignment, scenario_of
 from coreset_baselines.evaluation.results import Evaluation
-from coreset_baselines.evaluation.run import quietly
 from coreset_baselines.evaluation.statistics import estimate
 from coreset_cli import options
 from coreset_cli.output import print_json, progress_bars, remark
@@ -37,6 +35,7 @@ from coreset_cli.tables import cell, print_evaluation
 @click.option(
     "--episodes", type=click.IntRange(1), default=64, show_default=True, help="Of the final test."
 )
+@options.backend_option
 @options.workers_option
 @options.json_option
 def train(
@@ -48,38 +47,31 @@ def train(
     team: bool,
     changes: Sequence[str],
     episodes: int,
+    backend: str,
     workers: int | None,
     as_json: bool,
     **arguments: Any,
 ) -> None:
     """Train an agent, then test it beside baselines on episodes that it has not seen."""
-    import coreset_train
-    from coreset_train import runs
+    from coreset_train import runs, train_seeds
+    from coreset_train import train as train_one
 
     flags = {key: value for key, value in {"algorithm": algorithm, "team": team}.items() if value}
     arguments["recipe"] = dict(map(parse_assignment, changes)) | flags
-    arguments["command"] = options.command_line()
-    run: Callable[..., Any] = functools.partial(coreset_train.train, **arguments)
-    numbers = range(seed or 0, (seed or 0) + (seeds or 1))
-    folders = [out / f"seed-{number}" for number in numbers] if seeds else [out]
+    arguments |= {"backend": backend, "command": options.command_line()}
     try:
         with progress_bars() as show:
-            if not seeds:
-                run(spec, out, seed=seed, progress=functools.partial(show, "training"))
+            arguments["progress"] = functools.partial(show, "training")
+            if seeds:
+                numbers = range(seed or 0, (seed or 0) + seeds)
+                folders = [*train_seeds(spec, out, numbers, workers=workers, **arguments)]
             else:
-                if not (arguments["resume"] and any(out.glob(f"seed-*/{runs.PLAN}"))):
-                    runs.require_unused(out)
-                jobs = [
-                    joblib.delayed(quietly)(
-                        run, spec, folder, seed=number, resume=(folder / runs.PLAN).exists()
-                    )
-                    for number, folder in zip(numbers, folders, strict=True)
-                ]
-                show("training", 0)
-                for done, _ in enumerate(joblib.Parallel(workers, return_as="generator")(jobs), 1):
-                    show("training", done / seeds)
+                folders = [out]
+                train_one(spec, out, seed=seed, **arguments)
             test = _test(spec, folders, episodes, functools.partial(show, "testing"))
     except KeyboardInterrupt:
+        if not (out / runs.PLAN).exists() and not any(out.glob(f"seed-*/{runs.PLAN}")):
+            raise
         remark(f"Stopped. To go on, add --resume to the same command. The run is in {out}.")
         raise click.exceptions.Exit(130) from None
 

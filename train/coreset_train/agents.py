@@ -45,11 +45,15 @@ class Agent:
         """How the world was shown in training, where that was not the scenario's default."""
         return self.card["view_settings"]
 
+    @property
+    def unseen(self) -> dict[str, dict[str, Any]]:
+        """For each recording that these weights or their `init` learnt from: `held_out`."""
+        own = {self.card["recording"]: self.card["held_out"]} if self.card["recording"] else {}
+        return self.card.get("inherited", {}) | own
+
     def held_out(self, config: Scenario) -> dict[str, Any]:
         """Settings that keep an evaluation off the frames that these weights were trained on."""
-        recording = self.card["recording"]
-        same = recording is not None and recording == config.recording()
-        return self.card["held_out"] if same else {}
+        return self.unseen.get(config.recording() or "", {}) if self.unseen else {}
 
     def contender(self, label: str) -> Contender:
         return Contender(label, self.policy, self.view_settings)
@@ -79,6 +83,11 @@ def load_policy(source: str | os.PathLike[str], env: Any) -> Callable[[Any], Any
     """`"pretrained"`, or a folder that `train` wrote, as a policy for `env`."""
     first, *_ = members_of(env) or [env]
     return find_agent(source, type(worlds_of(first).config)).policy(env)
+
+
+def load_contender(source: str | os.PathLike[str], env: str | EnvSpec) -> Contender:
+    """An agent for `evaluate`, with its view. It holds its weights, so any worker can play it."""
+    return find_agent(source, scenario_of(find_spec(env))).contender(str(source))
 
 
 def env_settings(source: str | os.PathLike[str], env: str | EnvSpec) -> dict[str, Any]:

@@ -15,9 +15,8 @@ from stable_baselines3.common.vec_env import VecEnvWrapper
 from torch import Tensor
 
 from coreset_baselines.allocation.guide import Guide
-from coreset_baselines.evaluation.contenders import as_contender, scenario_of
+from coreset_baselines.evaluation.contenders import as_contender
 from coreset_gym.core.worlds import KEEP, STEP
-from coreset_train.agents import find_agent
 from coreset_train.networks.parts import FAR
 from coreset_train.policies import MaskableSetPolicy, SetPolicy, SetSacPolicy, acting_network
 from coreset_train.recipes import Recipe
@@ -69,18 +68,16 @@ class Learner:
     ) -> None:
         # Freeing one large block teaches glibc to reuse memory for tensors, and not map it anew.
         np.empty(31 << 20, np.uint8)
-        width = scenario_of(spec)(**settings).build(1).layout.size
-        n_envs = min(recipe.n_envs, max(_MAX_FEATURES // width, 1))
-        self.recipe = recipe = recipe.model_copy(update={"n_envs": n_envs})
         venv = make_vec_env(spec, recipe.n_envs, team=recipe.team, **settings)
+        if recipe.n_envs > (n_envs := max(_MAX_FEATURES // venv.layout.size, 1)):
+            recipe = recipe.model_copy(update={"n_envs": n_envs})
+            venv = make_vec_env(spec, n_envs, team=recipe.team, **settings)
+        self.recipe = recipe
         self.classroom = _Classroom(venv, recipe.reward_scale, seed)
         self.model = _new_model(self.classroom, recipe, seed % (2**31 - 1), device)
         self.model.set_logger(Logger(None, []))
         venv.seed(seed)
         self.network = acting_network(self.model.policy)
-        if recipe.init:
-            start = find_agent(recipe.init, scenario_of(spec))
-            self.network.load_state_dict(start.network.state_dict())
         self._reinforce = self.model.train
         self._syllabus: deque[list[Tensor]] = deque(maxlen=_SYLLABUS)
         self._teacher = None

@@ -43,6 +43,10 @@ def require_unused(folder: Path) -> None:
         )
 
 
+def is_finished(folder: Path) -> bool:
+    return (folder / CHECKPOINT).exists() and load_checkpoint(folder)[1].share == 1
+
+
 def as_json(value: Any) -> Any:
     """What JSON makes of some settings. An object that it cannot hold becomes its description."""
     plain = np.ndarray | np.generic
@@ -62,9 +66,10 @@ def read_plan(folder: Path) -> dict[str, Any]:
         raise FileNotFoundError(f"{folder} holds no run to resume: {PLAN} is not there.")
     try:
         plan = json.loads((folder / PLAN).read_bytes())
-    except ValueError as error:
-        raise ValueError(f"{folder / PLAN} is damaged: {error}") from None
-    if plan.pop("version") > FORMAT_VERSION:
+        is_newer = plan.pop("version") > FORMAT_VERSION
+    except (ValueError, KeyError, TypeError) as error:
+        raise ValueError(f"{folder / PLAN} is damaged: {error!r}") from None
+    if is_newer:
         raise ValueError(f"The run in {folder} needs a newer coreset-gym.")
     return plan
 

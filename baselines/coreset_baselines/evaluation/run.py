@@ -1,19 +1,18 @@
 """Evaluating policies on the same episodes."""
 
-import contextlib
 import functools
 import itertools
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import joblib
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
 from coreset_baselines.coverage.reference import play_reference
+from coreset_baselines.evaluation.backends import run_jobs
 from coreset_baselines.evaluation.contenders import Contender, Factory, as_contender, scenario_of
 from coreset_baselines.evaluation.episodes import Batch, play
+from coreset_baselines.evaluation.parcels import attached
 from coreset_baselines.evaluation.results import Comparison, Evaluation, Result
 from coreset_baselines.evaluation.statistics import count_independent, estimate
 from coreset_gym.api.base import require_count
@@ -56,7 +55,8 @@ def sweep(
     episodes: int = 256,
     seed: int = 0,
     *,
-    workers: int = 1,
+    backend: str = "local",
+    workers: int | None = None,
     batch_size: int | None = None,
     reference: bool = False,
     progress: Callable[[float], None] = lambda share: None,
@@ -64,9 +64,10 @@ def sweep(
     """An evaluation for each set of settings. A policy that fails keeps its error in its result.
 
     With `reference`, coverage also gets an estimate of the least cost with no speed limit.
+    The results depend on neither `backend`, which is "local" or "ray", nor `workers`.
     """
     spec = find_spec(env)
-    _check_sizes(policies, episodes, workers, batch_size)
+    _check_sizes(policies, episodes, batch_size)
     scenario = scenario_of(spec)
     contenders = _told_apart([as_contender(policy, scenario) for policy in policies])
     entries = contenders.copy()
@@ -79,15 +80,14 @@ def sweep(
         fitting = fitting_batch(spec, {**settings, **contender.settings}, seed)
         seeds, size = range(seed, seed + episodes), batch_size or fitting
         batches = [seeds[start : start + size] for start in range(0, episodes, size)]
-        jobs += [_Job(variant, entry, settings, contender, batch) for batch in batches]
+        portable = attached(scenario, {**settings, **contender.settings})
+        jobs += [_Job(variant, entry, portable, contender, batch) for batch in batches]
 
     played: list[list[list[Batch | str]]] = [[[] for _ in entries] for _ in variants]
-    parallel = joblib.Parallel(min(workers, len(jobs)), return_as="generator", max_nbytes=None)
-    attempt = _attempt if workers == 1 else functools.partial(quietly, _attempt)
-    outcomes = parallel(joblib.delayed(attempt)(spec, job) for job in jobs)
-    for done, (job, outcome) in enumerate(zip(jobs, outcomes, strict=True), 1):
-        played[job.variant][job.entry].append(outcome)
-        progress(done / len(jobs))
+    attempts = [functools.partial(_attempt, spec, job) for job in jobs]
+    outcomes = dict(run_jobs(attempts, backend, workers, progress))
+    for index, job in enumerate(jobs):
+        played[job.variant][job.entry].append(outcomes[index])
 
     evaluations = []
     for settings, batches_by_entry in zip(variants, played, strict=True):
@@ -113,11 +113,10 @@ def _told_apart(contenders: Sequence[Contender]) -> list[Contender]:
     ]
 
 
-def _check_sizes(policies: Policies, episodes: int, workers: int, batch_size: int | None) -> None:
+def _check_sizes(policies: Policies, episodes: int, batch_size: int | None) -> None:
     if isinstance(policies, str) or not isinstance(policies, Sequence) or not policies:
         raise ValueError(f"policies must be a list of names or factories, not {policies!r:.60}.")
     require_count("episodes", episodes)
-    require_count("workers", workers)
     require_count("batch_size", 1 if batch_size is None else batch_size)
     if episodes > MAX_EPISODES:
         raise ValueError(f"{episodes:,} episodes are too many: the limit is {MAX_EPISODES:,}.")
@@ -128,12 +127,6 @@ def fitting_batch(spec: EnvSpec, settings: Mapping[str, Any], seed: int) -> int:
     checked_seed(seed)
     worlds = scenario_of(spec)(**settings).build(1)
     return max(1, min(_BATCH_SIZE, _BATCH_BYTES // worlds.bytes_per_world()))
-
-
-def quietly(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
-    """For workers: what a user's code prints there goes to standard error."""
-    with contextlib.redirect_stdout(sys.stderr):
-        return function(*arguments, **keywords)
 
 
 def _attempt(spec: EnvSpec, job: _Job) -> Batch | str:
