@@ -89,7 +89,8 @@ class Learner:
             and not settings.get("reward")
         ):
             self._teacher = _hire(recipe.teacher, venv, seed)
-            self._teacher(venv.worlds.reset())  # compiles it before any clock starts
+            venv.batch.reset(seed=seed)  # what the teacher draws here carries over into the run
+            self._teacher(venv.worlds.observe())  # compiles it before any clock starts
 
     def learn(self, progress: Progress) -> int:
         """Play one rollout and learn from it. Returns the world-steps."""
