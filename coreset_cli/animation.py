@@ -12,10 +12,12 @@ from PIL import Image, ImageDraw, ImageFont
 from coreset_baselines import Contender
 from coreset_baselines.evaluation.episodes import Playthrough
 from coreset_cli import options
-from coreset_cli.output import blaming, progress_bars, remark, writable
+from coreset_cli.failures import blaming
+from coreset_cli.output import progress_bars, remark, writable
+from coreset_cli.paths import Output
 from coreset_gym.core.canvas import INK
 
-_FORMATS = (".gif", ".webp", ".png")
+_FILM = Output(".gif", ".webp", ".png", strict=True)
 _SECONDS, _LAST_FRAME_SECONDS = 12, 1.5
 _LABEL_HEIGHT, _COLUMNS = 26, 3
 
@@ -23,7 +25,7 @@ _LABEL_HEIGHT, _COLUMNS = 26, 3
 @click.command()
 @options.env_argument()
 @click.option("--policy", "policies", multiple=True, required=True, help=options.POLICY_HELP)
-@click.option("--out", type=options.FILE, required=True, help="A .gif, .webp or .png file.")
+@click.option("--out", type=_FILM, required=True, help="A .gif, .webp or .png file.")
 @click.option(
     "--frames", type=click.IntRange(2, 1000), default=300, show_default=True, help="At most."
 )
@@ -38,8 +40,6 @@ def render(
     settings: dict[str, Any],
 ) -> None:
     """Animate one episode. Several policies play side by side."""
-    if out.suffix.lower() not in _FORMATS:
-        raise ValueError(f"--out must end in {', '.join(_FORMATS)}, not {out.name!r}.")
     contenders, settings = options.find_contenders(policies, spec, settings)
     writable(out, settings)
     with progress_bars() as show:
@@ -62,7 +62,7 @@ def animate(
     films = []
     for done, contender in enumerate(contenders):
         progress(done / len(contenders))
-        with blaming(contender.label):
+        with blaming(f"Playing {contender.label} failed."):
             films.append(
                 _film(Playthrough(spec, settings, contender, range(seed, seed + 1)), max_frames)
             )

@@ -15,7 +15,8 @@ from gymnasium.envs.registration import EnvSpec
 from coreset_baselines.evaluation.episodes import Playthrough
 from coreset_baselines.evaluation.run import fitting_batch
 from coreset_cli import options
-from coreset_cli.output import blaming, print_json, progress_bars
+from coreset_cli.failures import blaming
+from coreset_cli.output import print_json, progress_bars
 from coreset_gym.core.extras import needing
 from coreset_gym.core.settings import anchored
 
@@ -50,6 +51,8 @@ def collect(
     name = (
         name or f"coreset-gym/{spec.name.lower()}/{re.sub(r'[^a-z0-9]+', '_', policy.lower())}-v0"
     )
+    if not re.fullmatch(r"([-\w]+/)*[-\w]+-v\d+", name):
+        raise ValueError(f"--name must be like my-lab/first_try-v0, and not {name!r}.")
     (contender,), settings = options.find_contenders([policy], spec, settings)
     settings = {key: anchored(key, value) for key, value in settings.items()}
     env = gymnasium.make(spec, **(settings | dict(contender.settings)))
@@ -59,7 +62,7 @@ def collect(
         for start in range(0, episodes, size):
             show("collecting", start / episodes)
             batch = seeds[start : start + size]
-            with blaming(contender.label):
+            with blaming(f"Playing {contender.label} failed."):
                 game = Playthrough(spec, settings, contender, batch)
                 buffers = [
                     minari.data_collector.EpisodeBuffer(**each) for each in _record(game, batch)

@@ -3,6 +3,7 @@
 import datetime
 import functools
 import shlex
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -15,8 +16,9 @@ from coreset_baselines.evaluation.contenders import scenario_of
 from coreset_cli import options
 from coreset_cli.bench import speed_table, time_interfaces
 from coreset_cli.output import print_json, print_table, progress_bars, remark
+from coreset_cli.paths import obstacle
 from coreset_cli.tables import cost_table, title
-from coreset_gym.registry import find_spec
+from coreset_gym.registry import SCENARIOS, find_spec
 
 _RIVALS = {
     "coverage": ["relaxation", "kinematic", "kcenter", "lookahead"],
@@ -44,7 +46,9 @@ def demo(
     from coreset_cli.report import write_report
 
     spec = spec or find_spec("Depots")
-    out = out or Path("runs", f"demo-{datetime.datetime.now():%Y%m%d-%H%M%S}")
+    out = out or _new_folder()
+    if out.exists() and any(out.iterdir()):
+        raise ValueError(f"{out} is not empty, and the demo overwrites nothing. Choose another.")
     scenario = scenario_of(spec)
     unseen = settings | scenario(**settings).split_settings()[1]
     contenders, _ = options.find_contenders(_RIVALS[scenario.family], spec, unseen)
@@ -66,9 +70,15 @@ def demo(
     print_table(title(results), *cost_table(results))
     print_table("The simulator's speed", *speed_table(speeds))
     click.echo(f"The animation and plots are in {out / 'report.html'}")
-    if agents:
+    if agents and spec.name in SCENARIOS and not settings:
         folder = shlex.quote(str(out))
         click.echo(f"Next: coreset-gym render {spec.name} --policy {folder} --out agent.gif")
+
+
+def _new_folder() -> Path:
+    name = f"demo-{datetime.datetime.now():%Y%m%d-%H%M%S}"
+    usual = Path("runs", name)
+    return Path(tempfile.mkdtemp(prefix=f"{name}-")) if obstacle(usual) else usual
 
 
 def _train(

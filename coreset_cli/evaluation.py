@@ -15,6 +15,7 @@ from coreset_baselines.evaluation.contenders import parse_assignment
 from coreset_baselines.evaluation.results import Evaluation, write_csv
 from coreset_cli import options
 from coreset_cli.output import print_json, print_table, progress_bars, remark, writable
+from coreset_cli.paths import Output
 from coreset_cli.tables import cell, describe, print_evaluation
 from coreset_cli.targets import Target, parse_target, smallest_sufficient
 
@@ -30,8 +31,8 @@ from coreset_cli.targets import Target, parse_target, smallest_sufficient
 @click.option("--reference", is_flag=True, help="Estimate coverage's cost with no speed limit.")
 @options.backend_option
 @options.workers_option
-@click.option("--csv", type=options.FILE, help="Write a row per policy and episode.")
-@click.option("--report", type=options.FILE, help="Write one self-contained HTML page.")
+@click.option("--csv", type=options.CSV, help="Write a row per policy and episode.")
+@click.option("--report", type=Output(".html"), help="Write one self-contained HTML page.")
 @options.json_option
 def evaluate(
     spec: EnvSpec,
@@ -54,10 +55,12 @@ def evaluate(
         raise ValueError("Give all values of a setting in one --sweep, as in n_robots=2,4,8.")
     points = [dict(zip(axes, each, strict=True)) for each in itertools.product(*axes.values())]
     goal = parse_target(target, axes, spec, settings) if target else None
+    if csv and csv == report:
+        raise ValueError("--csv and --report need a file each.")
+    contenders, settings = options.find_contenders(policies, spec, settings, points)
     for path, point in itertools.product(filter(None, (csv, report)), points):
         writable(path, settings | point)
     with progress_bars() as show:
-        contenders, settings = options.find_contenders(policies, spec, settings, points)
         evaluations = sweep(
             spec,
             contenders,

@@ -11,7 +11,8 @@ from gymnasium.envs.registration import EnvSpec
 from coreset_baselines.evaluation.episodes import Playthrough
 from coreset_baselines.evaluation.results import write_csv
 from coreset_cli import options
-from coreset_cli.output import blaming, remark, writable
+from coreset_cli.failures import blaming
+from coreset_cli.output import remark, writable
 
 Row = dict[str, Any]
 
@@ -19,14 +20,14 @@ Row = dict[str, Any]
 @click.command()
 @options.env_argument()
 @click.option("--policy", required=True, help=options.POLICY_HELP)
-@click.option("--out", type=options.FILE, required=True, help="A CSV file.")
+@click.option("--out", type=options.CSV, required=True, help="A CSV file.")
 @options.seed_option
 @options.settings_option
 def export(spec: EnvSpec, policy: str, out: Path, seed: int, settings: dict[str, Any]) -> None:
     """Write one episode's waypoints or routes, in the input's own coordinates."""
     (contender,), settings = options.find_contenders([policy], spec, settings)
     writable(out, settings)
-    with blaming(contender.label):
+    with blaming(f"Playing {contender.label} failed."):
         game = Playthrough(spec, settings, contender, range(seed, seed + 1))
         rows = list(_routes(game) if game.worlds.takes_turns else _waypoints(game))
     write_csv(rows, out)

@@ -7,7 +7,7 @@ from typing import Any
 import click
 import numpy as np
 
-from coreset_cli.options import json_option, settings_option
+from coreset_cli.options import PICTURE, json_option, settings_option
 from coreset_cli.output import print_json, print_table, remark, writable
 
 _KINDS = ("trace", "task_log", "map", "instance")
@@ -18,7 +18,7 @@ _KINDS = ("trace", "task_log", "map", "instance")
 @click.option("--kind", type=click.Choice(_KINDS), help="Read it as this, and do not guess.")
 @click.option(
     "--out",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=PICTURE,
     metavar="FILE.png",
     help="Where to draw it. By default a new file in this folder, and none with --json.",
 )

@@ -2,12 +2,13 @@
 
 import functools
 import importlib.util
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 import joblib
+from gymnasium.envs.registration import EnvSpec
 
 from coreset_baselines import evaluate
 from coreset_baselines.catalogue import BASELINES
@@ -15,25 +16,25 @@ from coreset_baselines.evaluation.contenders import scenario_of
 from coreset_baselines.evaluation.results import Evaluation
 from coreset_cli import options
 from coreset_cli.bench import stands_alone
+from coreset_cli.names import load_spec
 from coreset_cli.output import print_json, progress_bars, remark, writable
+from coreset_cli.paths import Output
 from coreset_cli.tables import cell, duration, overlap_note
+from coreset_gym.core.extras import install_command
 from coreset_gym.registry import SCENARIOS, find_spec
 
-_SLOW = {
-    "Crowd": 8,
-    "Dispatch": 8,
-    "Trace": 2,
-    "TaskLog": 4,
-}  # these play that many times fewer episodes
+# These play that many times fewer episodes.
+_SLOW = {"Crowd": 8, "Dispatch": 8, "Trace": 2, "TaskLog": 4}
 
 
 @click.command()
 @click.argument("names", metavar="[ENV]...", nargs=-1)
-@click.option("--out", type=options.FILE, help="A Markdown file; by default, standard output.")
+@click.option("--out", type=Output(".md"), help="A Markdown file; by default, standard output.")
 @click.option("--episodes", type=click.IntRange(2), default=64, show_default=True)
 @click.option("--trace", type=click.Path(exists=True, dir_okay=False), help="Adds Trace on a file.")
 @click.option("--log", type=click.Path(exists=True, dir_okay=False), help="Adds TaskLog on a file.")
 @options.seed_option
+@options.backend_option
 @options.workers_option
 @options.json_option
 def leaderboard(
@@ -43,25 +44,36 @@ def leaderboard(
     trace: str | None,
     log: str | None,
     seed: int,
+    backend: str,
     workers: int | None,
     as_json: bool,
 ) -> None:
     """Rank every baseline on every scenario, or on those named."""
-    boards: dict[str, tuple[str, dict[str, Any]]] = {}
-    for name in names or [name for name in SCENARIOS if stands_alone(find_spec(name))]:
-        boards[name] = find_spec(name).name, {}
-        if name == "Depots":
-            boards["Depots, connected"] = name, {"objective": "connected"}
-    for name, key, file in [("Trace", "trace", trace), ("TaskLog", "instance", log)]:
-        if file:
-            boards[f"{name}, {Path(file).stem}"] = name, {key: file}
-    if out:
-        writable(out)
+    boards = _boards(names, {"Trace": ("trace", trace), "TaskLog": ("instance", log)})
+    for spec, settings in boards.values():  # a bad file fails now, and not after the other tables
+        if settings or not stands_alone(spec):
+            scenario_of(spec)(**settings).build(1)
+        if out:
+            writable(out, settings)
+    agents = ["pretrained"] if importlib.util.find_spec("stable_baselines3") else []
+    if not agents:
+        remark(f"Without the `train` extra there is no agent. Run: {install_command('train')}")
+    workers = workers or (joblib.cpu_count() if backend == "local" else None)
+    ranked = {}
     with progress_bars() as show:
-        ranked = {
-            heading: _play(*board, episodes, seed, workers, functools.partial(show, heading))
-            for heading, board in boards.items()
-        }
+        for heading, (spec, settings) in boards.items():
+            policies = [*BASELINES[scenario_of(spec).family], *agents]
+            ranked[heading] = evaluate(
+                spec,
+                options.find_contenders(policies, spec, settings)[0],
+                max(episodes // _SLOW.get(spec.name, 1), 2),
+                seed,
+                settings,
+                backend=backend,
+                workers=workers,
+                reference=True,
+                progress=functools.partial(show, heading),
+            )
     command = f"coreset-gym leaderboard --episodes {episodes} --seed {seed}"
     files = [f"--{key} {Path(file).name}" for key, file in [("trace", trace), ("log", log)] if file]
     page = _page(ranked, " ".join([command, *files]))
@@ -74,23 +86,22 @@ def leaderboard(
         click.echo(page)
 
 
-def _play(
-    name: str,
-    settings: dict[str, Any],
-    episodes: int,
-    seed: int,
-    workers: int | None,
-    progress: Callable[[float], None],
-) -> Evaluation:
-    spec = find_spec(name)
-    policies = list(BASELINES[scenario_of(spec).family])
-    policies += ["pretrained"] if importlib.util.find_spec("stable_baselines3") else []
-    contenders, _ = options.find_contenders(policies, spec, settings)
-    count = max(episodes // _SLOW.get(name, 1), 2)
-    workers = workers or joblib.cpu_count()
-    return evaluate(
-        spec, contenders, count, seed, settings, workers=workers, reference=True, progress=progress
-    )
+def _boards(
+    names: Sequence[str], files: dict[str, tuple[str, str | None]]
+) -> dict[str, tuple[EnvSpec, dict[str, Any]]]:
+    """Each table's scenario and settings, by its heading."""
+    boards: dict[str, tuple[EnvSpec, dict[str, Any]]] = {}
+    for name in names or [name for name in SCENARIOS if stands_alone(find_spec(name))]:
+        if name not in files:
+            boards[name] = load_spec(name), {}
+        elif not files[name][1]:
+            raise ValueError(f"{name} needs a file: --trace adds Trace, and --log adds TaskLog.")
+        if name == "Depots":
+            boards["Depots, connected"] = find_spec(name), {"objective": "connected"}
+    for name, (key, file) in files.items():
+        if file:
+            boards[f"{name}, {Path(file).stem}"] = find_spec(name), {key: file}
+    return boards
 
 
 def _page(ranked: dict[str, Evaluation], command: str) -> str:

@@ -39,7 +39,7 @@ def list_command(spec: EnvSpec | None, as_json: bool) -> None:
             for each in policies
             if each["family"] == family
         ]
-        table.append(("pretrained", "observation", "", "The agent that ships with coreset-gym."))
+        table.append(("pretrained", "observation", "", "The shipped agent; needs the train extra."))
         print_table(f"Policies for {family}", ["name", "sees", "options", "about"], table)
 
 

@@ -1,5 +1,6 @@
 """The entry point. Commands load on use, and a user's mistake ends in one line."""
 
+import difflib
 import functools
 import os
 import pkgutil
@@ -8,6 +9,8 @@ import warnings
 from typing import Any
 
 import click
+
+from coreset_cli.failures import explain
 
 COMMANDS = {
     "list": "coreset_cli.listing:list_command",
@@ -31,16 +34,27 @@ class _Commands(click.Group):
     def get_command(self, context: click.Context, name: str) -> click.Command | None:
         return pkgutil.resolve_name(COMMANDS[name]) if name in COMMANDS else None
 
+    def resolve_command(self, context: click.Context, words: list[str]) -> Any:
+        if words[0] not in COMMANDS and (close := difflib.get_close_matches(words[0], COMMANDS)):
+            context.fail(f"No such command {words[0]!r}. Did you mean {close[0]!r}?")
+        return super().resolve_command(context, words)
+
     def invoke(self, context: click.Context) -> Any:
-        sys.path.insert(0, os.getcwd())  # users name modules of their own
         with warnings.catch_warnings():
             warnings.showwarning = functools.partial(_show_warning, set())
             try:
+                # Last, so that a stray `random.py` or `ray.py` does not stand in for a library.
+                sys.path.append(os.getcwd())
                 return super().invoke(context)
-            except BrokenPipeError:
+            except KeyboardInterrupt:
+                click.echo("Stopped.", err=True)
+                context.exit(130)
+            except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
                 raise
-            except (ValueError, OSError, ModuleNotFoundError, MemoryError) as error:
-                raise click.ClickException(str(error) or type(error).__name__) from error
+            except Exception as error:
+                if context.params["traceback"]:
+                    raise
+                raise click.ClickException(explain(error)) from error
 
 
 def _show_warning(shown: set[str], message: Any, *_: Any, **__: Any) -> None:
@@ -51,7 +65,8 @@ def _show_warning(shown: set[str], message: Any, *_: Any, **__: Any) -> None:
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="coreset-gym")
-def main() -> None:
+@click.option("--traceback", is_flag=True, help="Show where an error came from.")
+def main(traceback: bool) -> None:
     """Environments for robot teams that cover moving clients or serve streams of tasks.
 
     ENV is a name such as Depots, or MODULE:ID for a scenario of your own.

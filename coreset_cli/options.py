@@ -1,7 +1,6 @@
 """Options that several commands share, and how their values are read."""
 
-import importlib
-import pkgutil
+import itertools
 import shlex
 import sys
 import tomllib
@@ -12,25 +11,21 @@ from typing import TYPE_CHECKING, Any
 import click
 from gymnasium.envs.registration import EnvSpec
 
+from coreset_cli.names import kind_of_policy, load_own, load_spec
 from coreset_cli.output import remark, reserve_stdout
+from coreset_cli.paths import Output
 from coreset_gym.core.settings import FILE_SETTINGS
-from coreset_gym.registry import find_spec
 
 if TYPE_CHECKING:
     from coreset_baselines import Contender
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
-FILE = click.Path(dir_okay=False, path_type=Path)
-FOLDER = click.Path(file_okay=False, path_type=Path)
+FILE, FOLDER, CSV = Output(), Output(folder=True), Output(".csv")
+PICTURE = Output(".png", ".jpg", ".jpeg", ".webp", ".tif", ".svg", ".pdf", ".eps", strict=True)
 
 
 def _to_spec(context: click.Context, parameter: click.Parameter, name: str | None) -> Any:
-    if name is None:
-        return None
-    module, _, env_id = name.rpartition(":")
-    if module:
-        _load(importlib.import_module, module)
-    return find_spec(env_id)
+    return None if name is None else load_spec(name)
 
 
 def _read_config(context: click.Context, parameter: click.Parameter, path: Path | None) -> None:
@@ -107,13 +102,6 @@ POLICY_HELP = (
 )
 
 
-def _load(load: Callable[[str], Any], name: str) -> Any:
-    try:
-        return load(name)
-    except Exception as error:
-        raise ValueError(f"Cannot load {name!r}: {type(error).__name__}: {error}") from error
-
-
 def find_contenders(
     texts: Iterable[str],
     spec: EnvSpec,
@@ -127,27 +115,27 @@ def find_contenders(
     `points` are the further settings of a sweep.
     """
     from coreset_baselines import Contender
-    from coreset_baselines.catalogue import BASELINES
     from coreset_baselines.evaluation.contenders import as_contender, parse_policy, scenario_of
 
-    contenders = []
+    contenders, scenario = [], scenario_of(spec)
     given, unseen = {*settings, *points[0]}, []
     for text in texts:
         name, keys = parse_policy(text)
-        is_baseline = any(name in table for table in BASELINES.values())
-        is_path = Path(name).exists() or name != Path(name).name
-        if not is_baseline and (name == "pretrained" or is_path):
+        kind = kind_of_policy(name, scenario.family)
+        if kind == "agent":
             from coreset_train.agents import find_agent
 
-            agent = find_agent(name, scenario_of(spec))
+            agent = find_agent(name, scenario)
             view = {key: value for key, value in agent.view_settings.items() if key not in given}
             contenders.append(Contender(text, agent.policy, view | keys))
             for point in [] if "window" in given else points:
-                unseen.append(agent.held_out(scenario_of(spec)(**{**settings, **point})))
-        elif not is_baseline and ":" in name:
-            contenders.append(Contender(text, _load(pkgutil.resolve_name, name), keys))
+                unseen.append(agent.held_out(scenario(**{**settings, **point})))
+        elif kind == "factory":
+            contenders.append(Contender(text, load_own(name), keys))
         else:
-            contenders.append(as_contender(text, scenario_of(spec)))
+            contenders.append(as_contender(text, scenario))
+    for contender, point in itertools.product(contenders, points):  # bad settings fail now
+        scenario(**{**settings, **point, **as_contender(contender, scenario).settings})
     held_out = next(filter(None, unseen), {})
     if any(each and each["window"] != held_out["window"] for each in unseen):
         raise ValueError("The agents were trained on different parts of the trace: set `window`.")

@@ -73,20 +73,11 @@ def progress_bars() -> Iterator[Callable[[str, float], None]]:
         yield show
 
 
-@contextlib.contextmanager
-def blaming(policy: str) -> Iterator[None]:
-    """Report whatever goes wrong while a policy plays as one line under its name."""
-    try:
-        yield
-    except Exception as error:
-        raise ValueError(f"Playing {policy} failed. {type(error).__name__}: {error}") from error
-
-
 def writable(path: Path, settings: Mapping[str, Any] | None = None) -> Path:
-    """Make a file's folder now, so that a bad path fails before the work and not after it."""
+    """Make a file's folder, unless the file is one that the settings read."""
     for key in FILE_SETTINGS:
         source = (settings or {}).get(key)
-        if isinstance(source, str) and Path(source).resolve() == path.resolve():
+        if isinstance(source, str) and Path(source).expanduser().resolve() == path.resolve():
             raise ValueError(f"{path} is the {key} that is being read. Write to another file.")
     path.parent.mkdir(parents=True, exist_ok=True)
     return path

@@ -1,5 +1,6 @@
 """The least value of a swept setting that meets a target, such as the smallest fleet."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -31,7 +32,7 @@ def parse_target(
     text: str, axes: Mapping[str, list[Any]], spec: EnvSpec, settings: Mapping[str, Any]
 ) -> Target:
     metric, value = parse_assignment(text)
-    if not isinstance(value, int | float):
+    if not isinstance(value, int | float) or not math.isfinite(value):
         raise ValueError(f"--target needs a number, as in p95_wait=300, not {value!r}.")
     setting, values = next(iter(axes.items()), ("", []))
     if len(axes) != 1 or not all(isinstance(each, int | float) for each in values):

@@ -13,6 +13,7 @@ from gymnasium.envs.registration import EnvSpec
 from coreset_baselines import evaluate
 from coreset_baselines.evaluation.contenders import parse_assignment, scenario_of
 from coreset_baselines.evaluation.results import Evaluation
+from coreset_baselines.evaluation.run import MAX_EPISODES
 from coreset_baselines.evaluation.statistics import estimate
 from coreset_cli import options
 from coreset_cli.output import print_json, progress_bars, remark
@@ -33,7 +34,11 @@ from coreset_cli.tables import cell, print_evaluation
 @click.option("--resume", is_flag=True, help="Finish the run, or add --minutes or --steps to it.")
 @click.option("--device", default="cpu", show_default=True, help="A torch device.")
 @click.option(
-    "--episodes", type=click.IntRange(1), default=64, show_default=True, help="Of the final test."
+    "--episodes",
+    type=click.IntRange(1, MAX_EPISODES),
+    default=64,
+    show_default=True,
+    help="Of the final test.",
 )
 @options.backend_option
 @options.workers_option

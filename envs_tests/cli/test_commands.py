@@ -6,30 +6,9 @@ from pathlib import Path
 import minari
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from PIL import Image
 
-from coreset_cli.main import main
-from envs_tests.scenarios import visitors
-
-SHORT = "--set n_clients=40 --set horizon=8"
-TINY = "--recipe n_envs=4 --recipe n_steps=8 --recipe validation_episodes=2 --episodes 2"
-
-
-@pytest.fixture(autouse=True)
-def in_a_fresh_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.syspath_prepend(tmp_path)
-
-
-def run(line, code=0):
-    result = CliRunner().invoke(main, line, catch_exceptions=False)
-    assert result.exit_code == code, result.output
-    return result
-
-
-def write_trace(path):
-    path.write_text("t,id,x,y\n" + "".join("{:g},{:g},{},{}\n".format(*row) for row in visitors()))
+from envs_tests.cli.running import SHORT, TINY, in_a_fresh_folder, run, write_trace  # noqa: F401
 
 
 def rows(path):
@@ -198,33 +177,3 @@ def test_a_collected_dataset_loads_and_replays(env, tmp_path, monkeypatch):
         )
         assert episode.rewards.tolist() == [step[1] for step in steps]
         assert any(steps[-1][2:4])
-
-
-@pytest.mark.parametrize(
-    ("line", "cause"),
-    [
-        ("evaluate Depot --policy hold", "Did you mean 'Depots'"),
-        ("evaluate nowhere:Depots --policy hold", "Cannot load 'nowhere'"),
-        ("evaluate Depots --policy kcentre", "Did you mean 'kcenter'"),
-        ("evaluate Depots --policy no/such/run", "holds no trained policy"),
-        ("evaluate Depots --policy json:nothing", "Cannot load"),
-        ("evaluate Depots --policy hold --set n_robots", "Expected key=value"),
-        ("evaluate Depots --policy hold --set n_robots=many", "'n_robots'"),
-        ("evaluate Depots --policy hold --set num_envs=3", "no setting 'num_envs'"),
-        ("evaluate Depots --policy hold --target cost=3", "needs one --sweep"),
-        ("evaluate Depots --policy hold --sweep horizon=1 --sweep horizon=2", "in one --sweep"),
-        ("evaluate Trace --policy hold --sweep trace=a.csv,b.csv --csv b.csv", "being read"),
-        ("train Tasks --out run --recipe 'rivals=[\"neares\"]'", "Did you mean 'nearest'"),
-        ("evaluate Depots --policy exact --episodes 1", "exact failed"),
-        ("evaluate Trace --policy hold", "needs the setting 'trace'"),
-        ("evaluate Trace --policy hold --set trace=gone.csv", "gone.csv"),
-        ("train Tasks --out run --algorithm sac", "needs masks"),
-        ("train Tasks --out run --minutes 1 --steps 5", "not both"),
-        ("train Tasks --out run --device tpu", "device 'tpu'"),
-        ("train Tasks --out run --resume", "no run to resume"),
-        ("render Depots --policy hold --out film.avi", "must end in .gif"),
-    ],
-)
-def test_a_mistake_ends_in_a_message(line, cause):
-    assert cause in run(line, code=1).stderr
-    assert not any(Path().iterdir())

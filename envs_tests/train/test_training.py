@@ -8,8 +8,9 @@ import torch
 import coreset_gym
 from coreset_baselines import evaluate
 from coreset_gym.coverage.trace import Trace
-from coreset_train import load_policy, train
+from coreset_train import load_policy, train, train_seeds
 from coreset_train.agents import PRETRAINED, load_agent
+from envs_tests.cli.running import write_trace
 from envs_tests.scenarios import SMALL, visitors
 
 TINY = {"n_envs": 4, "n_steps": 8, "batch_size": 16, "validation_episodes": 2, "rivals": []}
@@ -84,7 +85,7 @@ def test_ctrl_c_leaves_a_checkpoint_and_nothing_is_overwritten(tmp_path):
 
 def test_training_on_a_trace_keeps_frames_back(tmp_path):
     trace = tmp_path / "walk.csv"
-    trace.write_text("t,id,x,y\n" + "".join("{:g},{:g},{},{}\n".format(*row) for row in visitors()))
+    write_trace(trace)
     train("Trace", tmp_path / "run", steps=32, settings={"trace": trace}, recipe=TINY)
     moved = shutil.copy(trace, tmp_path / "moved.csv")
     with moved.open("a") as file:
@@ -92,6 +93,47 @@ def test_training_on_a_trace_keeps_frames_back(tmp_path):
     agent = load_agent(tmp_path / "run")
     assert agent.held_out(Trace(trace=moved))["window"] == [0.7, 1]
     assert agent.held_out(Trace(trace=visitors(seed=1))) == {}
+
+
+def test_a_run_keeps_unseen_what_its_first_weights_have_not_seen(tmp_path):
+    write_trace(trace := tmp_path / "walk.csv")
+
+    def go_on(source, out, env, **settings):
+        recipe = TINY | {"init": source and str(tmp_path / source)}
+        train(env, tmp_path / out, steps=32, settings=settings, recipe=recipe)
+        return load_agent(tmp_path / out).held_out(Trace(trace=trace))["window"]
+
+    assert go_on(None, "late", "Trace", trace=trace, window=(0.4, 1)) == [0, 0.4]
+    assert go_on("late", "same", "Trace", trace=trace) == [0, 0.4]
+    assert go_on("same", "elsewhere", "Depots", **FEW) == [0, 0.4]
+    assert go_on("elsewhere", "back", "Trace", trace=trace) == [0, 0.4]
+    with pytest.warns(UserWarning, match="frames that they were trained on"):
+        go_on("late", "early", "Trace", trace=trace, window=(0, 0.5))
+
+
+def test_seeds_train_alike_in_workers_and_under_any_number_of_threads(tmp_path):
+    options = {"steps": 2048, "settings": FEW, "recipe": TINY | {"n_envs": 64, "n_steps": 32}}
+    first, second = train_seeds("Depots", tmp_path / "both", [3, 4], workers=2, **options)
+    threads = torch.get_num_threads()
+    torch.set_num_threads(3)
+    train("Depots", tmp_path / "alone", seed=4, **options)
+    assert torch.get_num_threads() == 3
+    torch.set_num_threads(threads)
+    assert weights(second).equal(weights(tmp_path / "alone"))
+    assert not weights(second).equal(weights(first))
+
+
+def test_resuming_seeds_gives_none_more_than_the_others(tmp_path):
+    def interrupt(share):
+        if share:
+            raise KeyboardInterrupt
+
+    options = {"steps": 32, "settings": FEW, "recipe": TINY}
+    with pytest.raises(KeyboardInterrupt):
+        train_seeds("Depots", tmp_path, range(2), progress=interrupt, **options)
+    for total in (32, 64):
+        states = train_seeds("Depots", tmp_path, range(2), resume=True, **options)
+        assert [state.steps for state in states.values()] == [total, total]
 
 
 @pytest.mark.parametrize("env_id", SMALL)

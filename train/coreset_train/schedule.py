@@ -41,8 +41,8 @@ def carry_out(
 
 def _checked_device(device: str) -> str:
     try:
-        torch.zeros(1, device=device)
-    except (RuntimeError, AssertionError) as error:
+        torch.zeros(1, device=device).cpu()
+    except (RuntimeError, AssertionError, ImportError) as error:
         raise ValueError(f"The device {device!r} cannot be used: {error!s:.200}") from None
     return device
 

@@ -32,7 +32,7 @@ def run_jobs(
             run, cpus = stack.enter_context(remote_runner())
             kind, workers = "threading", workers or cpus  # each thread waits for one task
         else:
-            kind, workers = None, workers or 1
+            kind, workers = None, min(workers or 1, max(joblib.cpu_count(), 2))
             run = quietly if workers > 1 else lambda job: job()
         parallel = joblib.Parallel(
             min(workers, len(jobs) or 1), kind, return_as="generator_unordered", max_nbytes=None

@@ -32,6 +32,11 @@ class Playthrough:
         self.worlds: Worlds = env.worlds
         self.observations, _ = env.reset(seed=seeds.start)
         self.policy = contender.policy(env, seeds.start)
+        if not callable(self.policy):
+            raise ValueError(
+                "A factory takes an environment and returns a function of observations, "
+                f"not {self.policy!r:.60}."
+            )
         self.actions = self.worlds.idle_actions  # the last ones
         self.seconds = 0.0
 
