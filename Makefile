@@ -1,8 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+# RLlib pins the oldest Gymnasium that we allow, so one more environment serves both.
+OLD_BIN := .venv-oldest/bin
+OLD_INSTALLED := .venv-oldest/.installed
 
-.PHONY: install demo test lint
+.PHONY: install demo test test-wheel test-oldest test-ray lint
 
 install: $(INSTALLED)
 
@@ -11,11 +14,29 @@ $(INSTALLED): pyproject.toml constraints.txt
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[train,minari,dev]"
 	touch $@
 
+$(OLD_INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv-oldest
+	sed 's/^gymnasium==.*/gymnasium==1.2.2/' constraints.txt > .venv-oldest/constraints.txt
+	$(OLD_BIN)/pip install --quiet --no-compile --constraint .venv-oldest/constraints.txt \
+		--editable ".[train,minari,rllib]" psutil pytest pytest-xdist
+	touch $@
+
 demo: $(INSTALLED)
 	$(BIN)/coreset-gym demo
 
 test: $(INSTALLED)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+
+test-wheel: $(INSTALLED)
+	$(BIN)/pytest envs_tests/install
+
+test-oldest: $(OLD_INSTALLED)
+	OMP_NUM_THREADS=1 $(OLD_BIN)/pytest --numprocesses 2 --dist loadfile \
+		envs_tests/api envs_tests/test_wrappers.py envs_tests/train/test_vec_env.py \
+		envs_tests/cli/test_commands.py::test_a_collected_dataset_loads_and_replays
+
+test-ray: $(OLD_INSTALLED)
+	OMP_NUM_THREADS=1 $(OLD_BIN)/pytest envs_tests/cluster
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -14,7 +14,8 @@ def blocks(page):
     return re.findall(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)])
+# The page on Ray runs with the tests in cluster/.
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page) and page != "ray.md"])
 def test_the_code_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}
