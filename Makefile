@@ -17,7 +17,7 @@ $(INSTALLED): pyproject.toml constraints.txt
 $(OLD_INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv-oldest
 	sed 's/^gymnasium==.*/gymnasium==1.2.2/' constraints.txt > .venv-oldest/constraints.txt
-	$(OLD_BIN)/pip install --quiet --no-compile --constraint .venv-oldest/constraints.txt \
+	$(OLD_BIN)/pip install --quiet --constraint .venv-oldest/constraints.txt \
 		--editable ".[train,minari,rllib]" psutil pytest pytest-xdist
 	touch $@
 

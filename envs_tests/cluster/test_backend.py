@@ -75,6 +75,7 @@ def test_ones_own_scenario_and_reward():
     assert same_on_both(line)["results"][0]["metrics"]["return"]["mean"] == pytest.approx(8)
 
 
+@ray_session()
 def test_seeds_come_back_as_they_train_locally_and_resume():
     write_trace(Path("walk.csv"))
     shutil.copytree(PRETRAINED / "Depots", "agent")
