@@ -4,7 +4,9 @@ import contextlib
 import ipaddress
 import json
 import shutil
+import socket
 import threading
+import time
 from pathlib import Path
 
 import numpy as np
@@ -113,6 +115,34 @@ def test_a_workers_error_ends_in_one_line():
     line = f"train Depots {SHORT} --steps 8 --recipe teacher=kcentre --out run --backend ray"
     assert run(line, code=1).stderr.endswith("named 'kcentre'. Did you mean 'kcenter'?\n")
     assert not Path("run").exists()
+
+
+def test_an_address_with_no_ray_behind_it_is_refused(monkeypatch):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("RAY_ADDRESS", f"127.0.0.1:{unused.getsockname()[1]}")
+        assert "No Ray answers" in run("evaluate Depots --policy hold --backend ray", 1).stderr
+
+
+def test_an_interrupt_cancels_the_jobs_and_leaves_no_files(cluster):
+    note = cluster.folder / "place.txt"
+
+    def stalls(env):
+        note.write_text(str(Path.cwd()))
+        while True:
+            time.sleep(0.01)
+
+    def waits(env):
+        while not note.exists():
+            time.sleep(0.01)
+
+    def interrupt(share):
+        if share:
+            raise KeyboardInterrupt
+
+    with ray_session(), pytest.raises(KeyboardInterrupt):
+        evaluate("Depots", [stalls, waits], 2, 0, FEW, backend="ray", progress=interrupt)
+    assert not Path(note.read_text()).exists()
 
 
 def test_a_worker_of_another_version_refuses():

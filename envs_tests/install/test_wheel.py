@@ -79,7 +79,9 @@ def test_the_wheel_holds_the_weights_the_template_and_nothing_stray(wheel):
 
 
 def test_a_git_url_gives_every_committed_file(tmp_path):
-    assert packaged(build(f"git+{ROOT.as_uri()}", tmp_path)) == committed()
+    assert (
+        packaged(build(f"coreset-gym[train] @ git+file://localhost{ROOT}", tmp_path)) == committed()
+    )
 
 
 def test_the_demo_runs_without_an_agent_and_says_how_to_get_one(stranger):

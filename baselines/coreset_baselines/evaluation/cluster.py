@@ -2,6 +2,9 @@
 
 import contextlib
 import os
+import re
+import socket
+import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 from unittest import mock
@@ -12,6 +15,7 @@ from coreset_gym.core.extras import needing
 with needing("ray", "The Ray backend"):
     import ray
 
+_PATIENCE = 10  # seconds for a head to answer, and for cancelled jobs to remove their files
 _PRIVATE = {
     "RAY_USAGE_STATS_ENABLED": "0",
     # On every system, this has Ray listen on loopback, and not look for its outward address.
@@ -28,6 +32,7 @@ def ray_session() -> Iterator[None]:
         with private_instance():
             yield
     else:
+        _require_listener(os.environ["RAY_ADDRESS"])
         with ray.init():
             yield
 
@@ -60,11 +65,18 @@ def remote_runner() -> Iterator[tuple[Callable[[Callable[[], Any]], Any], int]]:
     last is in.
     """
     task, pending = ray.remote(num_cpus=1)(parcels.deliver), set()
+    # A thread that called Ray after the session would have it start a default instance.
+    gate, closed = threading.Lock(), threading.Event()
 
     def run(job: Callable[[], Any]) -> Any:
-        pending.add(reference := task.remote(parcels.pack(job)))
+        parcel = parcels.pack(job)
+        with gate:
+            if closed.is_set():
+                return None
+            pending.add(reference := task.remote(parcel))
+            future = reference.future()
         try:
-            return ray.get(reference)
+            return future.result()
         except ray.exceptions.RayTaskError as error:
             raise error.cause from error
         finally:
@@ -74,5 +86,18 @@ def remote_runner() -> Iterator[tuple[Callable[[Callable[[], Any]], Any], int]]:
         try:
             yield run, max(int(ray.cluster_resources().get("CPU", 0)), 1)
         finally:
-            for reference in pending.copy():
-                ray.cancel(reference, force=True)
+            with gate:
+                closed.set()
+            if unfinished := list(pending):
+                for reference in unfinished:
+                    ray.cancel(reference)
+                ray.wait(unfinished, num_returns=len(unfinished), timeout=_PATIENCE)
+
+
+def _require_listener(address: str) -> None:
+    """Ray itself would keep trying for many minutes."""
+    if found := re.fullmatch(r"\[?([^/]+?)\]?:(\d+)", address):
+        try:
+            socket.create_connection((found[1], int(found[2])), _PATIENCE).close()
+        except OSError as error:
+            raise ConnectionError(f"No Ray answers at RAY_ADDRESS={address}: {error}") from None
