@@ -1,6 +1,7 @@
 import csv
 import json
 import re
+import sys
 from pathlib import Path
 
 import minari
@@ -158,6 +159,14 @@ def test_the_leaderboard_is_in_order():
     ranked = re.findall(r"^\| `(\w+)` \| ([\d.]+)", page, re.MULTILINE)
     assert (ranked[0][0], ranked[-1][0]) == ("planner", "random")
     assert sorted(ranked, key=lambda row: float(row[1])) == ranked
+
+
+def test_the_leaderboard_says_why_it_has_no_agent(monkeypatch):
+    monkeypatch.setitem(sys.modules, "stable_baselines3", None)
+    result = run("leaderboard Tasks --episodes 2 --workers 1")
+    assert "planner" in result.stdout
+    assert "pretrained" not in result.stdout
+    assert "pip install" in result.stderr
 
 
 @pytest.mark.parametrize("env", [f"Depots {SHORT} --policy random", "Tasks --policy kmeans"])

@@ -48,7 +48,8 @@ def test_no_file_is_overwritten_unasked(inspect, tmp_path):
     assert "no value in 'x'" in inspect("walk.csv").stdout
     assert own.read_text() == "mine"
     assert (tmp_path / "walk-inspected-2.png").exists()
-    assert "would overwrite" in inspect("walk.csv", "--out", "./walk.csv").stderr
+    Image.new("L", (4, 4), 255).save("floor.png")
+    assert "would overwrite" in inspect("floor.png", "--out", "./floor.png").stderr
 
 
 def test_settings_apply_and_a_misspelt_one_is_named(inspect):
