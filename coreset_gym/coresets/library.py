@@ -12,13 +12,13 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from coreset_gym.api.base import require_count
 from coreset_gym.core.batch import row
+from coreset_gym.core.checks import MAX_COORDINATE, checked_points, require_count
 from coreset_gym.core.jit import bind
 from coreset_gym.core.streams import COMPRESSOR, begin_episode, new_streams, seed_streams
 from coreset_gym.coresets import kinematic, net
 from coreset_gym.coresets.levels import measure_error, publish
-from coreset_gym.coresets.points import MAX_COORDINATE, axes_for, checked_points, farthest_first
+from coreset_gym.coresets.points import axes_for, farthest_first
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
 
 MAX_SIZE = 32_768
@@ -224,7 +224,7 @@ class NetCoreset(MovingCoreset):
     _update_one = net.update_one
 
     def _new_state(self, n_seats: int, n_slots: int, n_axes: int) -> net.Net:
-        return net.Net.new(1, n_seats, n_slots, n_axes)
+        return net.Net.new(1, n_seats, n_slots, n_axes, np.float64)
 
 
 class KinematicCoreset(MovingCoreset):
@@ -247,7 +247,7 @@ class KinematicCoreset(MovingCoreset):
     def _catch_up(self) -> None:
         publish(self._state.levels, self._coreset)
         if self._error == math.inf:
-            self._error = measure_error(self._state.levels, self._clients, 0)
+            self._error = measure_error(self._state.levels, self._clients, self._coreset)
 
 
 def _first_size(size: Any, k: Any, eps: Any) -> int:

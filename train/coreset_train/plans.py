@@ -9,7 +9,7 @@ from gymnasium.envs.registration import EnvSpec
 
 from coreset_baselines.evaluation.contenders import scenario_of
 from coreset_baselines.evaluation.parcels import attached
-from coreset_gym.api.base import require_count
+from coreset_gym.core.checks import require_count
 from coreset_gym.core.settings import Scenario, anchored
 from coreset_train import runs
 from coreset_train.agents import Agent, find_agent

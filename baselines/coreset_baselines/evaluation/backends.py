@@ -7,7 +7,7 @@ from typing import Any
 
 import joblib
 
-from coreset_gym.api.base import require_count
+from coreset_gym.core.checks import require_count
 from coreset_gym.core.settings import suggest
 
 BACKENDS = ("local", "ray")

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coreset_gym.core.batch import records, shared
+from coreset_gym.core.batch import aligned, records, shared
 from coreset_gym.core.jit import kernel, part, stage
 from coreset_gym.core.streams import below, between
 from coreset_gym.coresets.state import Clients
@@ -27,6 +27,7 @@ class DepotMotion(NamedTuple):
     depot: np.ndarray  # (seats,) int32, where each client is or is going
     home: np.ndarray  # (2, seats) float32, that depot's position
     wave: np.ndarray  # a record per traveller
+    come_and_go: bool = False
 
     @staticmethod
     def new(
@@ -47,7 +48,7 @@ class DepotMotion(NamedTuple):
             gait=(np.float32(gait[0]), np.float32(gait[1])),
             travel_speed=travel_speed,
             depot=np.zeros(shape, np.int32),
-            home=np.zeros((n_worlds, 2, n_clients), np.float32),
+            home=aligned((n_worlds, 2, n_clients), np.float32),
             wave=wave.reshape(n_worlds, wave_size),
         )
 
@@ -95,7 +96,7 @@ def _launch_wave(motion: DepotMotion, clients: Clients, stream: np.ndarray) -> N
         traveller.speed = between(stream, motion.travel_speed[0], motion.travel_speed[1])
 
 
-@stage
+@kernel
 def _travel(motion: DepotMotion, clients: Clients) -> bool:
     """Advance the wave, in place of its clients' wandering. Says whether any is still out."""
     any_out = False
