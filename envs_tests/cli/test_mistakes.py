@@ -89,7 +89,6 @@ def files(in_a_fresh_folder, monkeypatch):  # noqa: F811
         ("leaderboard mine:Broken-v0", "(mine.py, line 7)"),
         (f"{HOLD} --policy script:factory", "SystemExit: 0 (script.py, line 1)"),
         (f"{HOLD} --policy mine:nothing", "returns a function of observations, not None"),
-        (f"{HOLD} --policy mine:crashes --workers 2", "worker process"),
         (f"{HOLD} --set reward=unparsed:reward", "unparsed.py, line 1"),
         (f"{HOLD} --set reward=mine:ratio --reference", "division by zero (mine.py, line 12)"),
         ("render Depots --policy mine:quits --out film.gif", "Playing mine:quits failed"),
@@ -141,6 +140,13 @@ def test_an_unwritable_output_fails_before_the_work():
     line = f"{HOLD} --policy mine:quits --report locked/new/page.html"
     result = subprocess.run(unprivileged(COMMAND + line.split()), capture_output=True, text=True)
     assert result.stderr.startswith("Error: Cannot write locked/new/page.html")
+
+
+def test_a_worker_that_dies_is_reported():
+    line = f"{HOLD} --policy mine:crashes --workers 2"
+    message = subprocess.run(COMMAND + line.split(), capture_output=True, text=True).stderr
+    assert "worker process" in message
+    assert "Traceback" not in message
 
 
 def test_a_stray_module_does_not_stand_in_for_a_library():
