@@ -15,7 +15,9 @@ from gymnasium.envs.registration import EnvSpec
 from coreset_baselines.evaluation.episodes import Playthrough
 from coreset_baselines.evaluation.run import fitting_batch
 from coreset_cli import options
-from coreset_cli.output import blaming, print_json, progress_bars
+from coreset_cli.failures import blaming
+from coreset_cli.output import print_json, progress_bars
+from coreset_gym.core.extras import needing
 from coreset_gym.core.settings import anchored
 
 _BATCH_SIZE = 16  # whole episodes are held in memory until they are written
@@ -41,12 +43,16 @@ def collect(
     as_json: bool,
 ) -> None:
     """Record a policy's episodes as a Minari dataset."""
-    minari = _import_minari()
+    with needing("minari", "collect"):
+        import minari.data_collector
+
     if out:
         os.environ["MINARI_DATASETS_PATH"] = str(out.resolve())
     name = (
         name or f"coreset-gym/{spec.name.lower()}/{re.sub(r'[^a-z0-9]+', '_', policy.lower())}-v0"
     )
+    if not re.fullmatch(r"([-\w]+/)*[-\w]+-v\d+", name):
+        raise ValueError(f"--name must be like my-lab/first_try-v0, and not {name!r}.")
     (contender,), settings = options.find_contenders([policy], spec, settings)
     settings = {key: anchored(key, value) for key, value in settings.items()}
     env = gymnasium.make(spec, **(settings | dict(contender.settings)))
@@ -56,7 +62,7 @@ def collect(
         for start in range(0, episodes, size):
             show("collecting", start / episodes)
             batch = seeds[start : start + size]
-            with blaming(contender.label):
+            with blaming(f"Playing {contender.label} failed."):
                 game = Playthrough(spec, settings, contender, batch)
                 buffers = [
                     minari.data_collector.EpisodeBuffer(**each) for each in _record(game, batch)
@@ -76,17 +82,6 @@ def collect(
         click.echo(
             f"Wrote {episodes} episodes to {path}. Load them with minari.load_dataset({name!r})."
         )
-
-
-def _import_minari() -> Any:
-    try:
-        import minari.data_collector
-    except ModuleNotFoundError as error:
-        raise ModuleNotFoundError(
-            "collect needs coreset-gym's `minari` extra: "
-            'in its checkout, run pip install ".[minari]"'
-        ) from error
-    return minari
 
 
 def _record(game: Playthrough, seeds: range) -> Iterator[dict[str, Any]]:
