@@ -1,6 +1,7 @@
 """coreset-gym bench."""
 
 import functools
+import math
 import platform
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,8 +10,8 @@ from typing import Any
 import click
 from gymnasium.envs.registration import EnvSpec
 
-from coreset_baselines.evaluation.contenders import scenario_of
 from coreset_cli import matrix, options
+from coreset_cli.names import stands_alone
 from coreset_cli.output import print_json, print_table, progress_bars, writable
 from coreset_gym.registry import SCENARIOS, find_spec
 
@@ -28,7 +29,7 @@ from coreset_gym.registry import SCENARIOS, find_spec
 @click.option(
     "--seconds", type=click.FloatRange(0, 600), default=0.5, show_default=True, help="For each row."
 )
-@click.option("--plot", type=options.FILE, help="Draw time against the clients or tasks of ENV.")
+@click.option("--plot", type=options.PICTURE, help="Draw time against the clients or tasks of ENV.")
 @options.json_option
 def bench(
     spec: EnvSpec | None,
@@ -41,6 +42,8 @@ def bench(
     as_json: bool,
 ) -> None:
     """Time every interface, on one scenario or on all that need no file."""
+    if math.isnan(seconds):
+        raise ValueError("--seconds must be a number from 0 to 600, not nan.")
     if spec is None and (settings or policies or plot):
         raise ValueError(
             "Name the scenario that --set, --policy or --plot is for, as in `bench Depots`."
@@ -64,7 +67,3 @@ def bench(
         print_json({"machine": platform.platform(), "settings": settings, "results": rows})
     else:
         print_table("Speed under random legal actions, resets included", *matrix.speed_table(rows))
-
-
-def stands_alone(spec: EnvSpec) -> bool:
-    return not any(field.is_required() for field in scenario_of(spec).model_fields.values())

@@ -44,7 +44,6 @@ class InstanceSettings(Settings):
 
 
 def _trace(path: Path, settings: dict[str, Any], figure: Figure) -> Facts:
-
     settings = {**settings, "trace": path}
     asked = Trace(**settings)
     recording = read_trace(path, asked.columns, asked.time_format)
@@ -76,7 +75,6 @@ def _trace(path: Path, settings: dict[str, Any], figure: Figure) -> Facts:
 
 
 def _task_log(path: Path, settings: dict[str, Any], figure: Figure) -> Facts:
-
     log = read_task_log(path, **dict(TaskLogSettings(**settings)))
     drop_offs = log.drop_off[~np.isnan(log.drop_off[:, 0])]
     plan, timeline = _plan_and_timeline(figure, log.report, "tasks released")
@@ -97,7 +95,6 @@ def _task_log(path: Path, settings: dict[str, Any], figure: Figure) -> Facts:
 
 
 def _map(path: Path, settings: dict[str, Any], figure: Figure) -> Facts:
-
     grid = load_map(path, **dict(MapSettings(**settings)))
     height, width = grid.free.shape
     mainland = (grid.islands == grid.mainland).reshape(height, width)
@@ -131,7 +128,6 @@ def _map(path: Path, settings: dict[str, Any], figure: Figure) -> Facts:
 
 
 def _instance(path: Path, settings: dict[str, Any], figure: Figure) -> Facts:
-
     InstanceSettings(**settings)
     points, depots = read_instance(path)
     plan: Any = figure.subplots(subplot_kw={"aspect": "equal", "xlabel": "x", "ylabel": "y"})
@@ -158,7 +154,6 @@ def _guess_kind(path: Path) -> str:
         return "map"
     if path.suffix.lower() in (".vrp", ".tsp") or _INSTANCE.search(top):
         return "instance"
-
     return "task_log" if looks_like_task_log(path) else "trace"
 
 

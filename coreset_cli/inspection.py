@@ -28,7 +28,6 @@ def inspect(
     file: Path, kind: str | None, out: Path | None, settings: dict[str, Any], as_json: bool
 ) -> None:
     """Say what is understood of a trace, task log, map or instance, and draw it."""
-
     from coreset_cli.descriptions import describe
 
     if out is not None and out.exists() and out.samefile(file):

@@ -15,8 +15,7 @@ from coreset_baselines.catalogue import BASELINES
 from coreset_baselines.evaluation.contenders import scenario_of
 from coreset_baselines.evaluation.results import Evaluation
 from coreset_cli import options
-from coreset_cli.bench import stands_alone
-from coreset_cli.names import load_spec
+from coreset_cli.names import load_spec, stands_alone
 from coreset_cli.output import print_json, progress_bars, remark, writable
 from coreset_cli.paths import Output
 from coreset_cli.tables import cell, duration, overlap_note

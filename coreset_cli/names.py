@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from gymnasium.envs.registration import EnvSpec
 
+from coreset_baselines.evaluation.contenders import scenario_of
 from coreset_cli.failures import blaming
 from coreset_gym.core.settings import suggest
 from coreset_gym.registry import find_spec
@@ -20,6 +21,11 @@ def load_spec(name: str) -> EnvSpec:
     if module:
         load_own(f"{module}:")
     return find_spec(env_id)
+
+
+def stands_alone(spec: EnvSpec) -> bool:
+    """Whether a scenario needs no file."""
+    return not any(field.is_required() for field in scenario_of(spec).model_fields.values())
 
 
 def load_own(name: str) -> Any:

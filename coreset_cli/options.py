@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from coreset_baselines import Contender
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
-FILE, FOLDER, CSV = Output(), Output(folder=True), Output(".csv")
+FOLDER, CSV = Output(folder=True), Output(".csv")
 PICTURE = Output(".png", ".jpg", ".jpeg", ".webp", ".tif", ".svg", ".pdf", ".eps", strict=True)
 
 

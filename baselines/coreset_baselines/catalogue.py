@@ -5,7 +5,7 @@ from typing import Any
 
 from coreset_baselines import allocation, coverage
 from coreset_baselines.baseline import Baseline
-from coreset_baselines.policy import Policy, has_workers, members_of, mirrored, one_each, worlds_of
+from coreset_baselines.policy import Policy, row_by_row, worlds_of
 from coreset_gym.core.settings import suggest
 
 BASELINES = {"coverage": coverage.BASELINES, "allocation": allocation.BASELINES}
@@ -31,10 +31,8 @@ def make_policy(name: str, env: Any, *, seed: int = 0, **options: Any) -> Any:
     def for_row(index: int, member: Any) -> Any:
         return make_policy(name, member, seed=seed + index, **options)
 
-    if members := members_of(env):
-        return one_each([for_row(*each) for each in enumerate(members)])
-    if has_workers(env):
-        return mirrored(env, for_row)
+    if batched := row_by_row(env, for_row):
+        return batched
     worlds = worlds_of(env)
     baseline = find_baseline(name, worlds.family)
     unmet = {

@@ -11,6 +11,8 @@ from coreset_baselines.baseline import Baseline
 from coreset_gym.api.turns import TurnEnv
 from coreset_gym.core.worlds import Worlds
 
+Act = Callable[[Any], Any]
+
 
 def worlds_of(env: Any) -> Worlds:
     worlds = getattr(getattr(env, "unwrapped", None), "worlds", None)
@@ -22,30 +24,26 @@ def worlds_of(env: Any) -> Worlds:
     return worlds
 
 
-def members_of(env: Any) -> list[Any]:
-    """The single environments inside a `SyncVectorEnv` or a `DummyVecEnv`."""
-    _require_plain(env, getattr(env, "unwrapped", env))
-    return list(getattr(getattr(env, "unwrapped", None), "envs", ()))
+def row_by_row(env: Any, make: Callable[[int, Any], Act]) -> Act | None:
+    """For a vector of single environments, a batched policy from one per row. Else None."""
+    inner = getattr(env, "unwrapped", env)
+    _require_plain(env, inner)
+    if isinstance(inner, AsyncVectorEnv) or hasattr(inner, "remotes"):
+        return _mirrored(inner, make)
+    return _one_each(inner.envs, make) if hasattr(inner, "envs") else None
 
 
-def one_each(policies: Sequence[Callable[[Any], Any]]) -> Callable[[Any], Any]:
-    """A batched policy from one per row."""
+def _one_each(members: Sequence[Any], make: Callable[[int, Any], Act]) -> Act:
+    policies = [make(index, member) for index, member in enumerate(members)]
     return lambda batch: np.array([act(own) for act, own in zip(policies, batch, strict=True)])
 
 
-def has_workers(env: Any) -> bool:
-    """Whether it is an `AsyncVectorEnv` or a `SubprocVecEnv`."""
-    inner = getattr(env, "unwrapped", None)
-    return isinstance(inner, AsyncVectorEnv) or hasattr(inner, "remotes")
-
-
-def mirrored(env: Any, make: Callable[[int, Any], Callable[[Any], Any]]) -> Callable[[Any], Any]:
-    """A batched policy from one per worker, on a copy of its world that is kept up to date."""
-    workers = env.unwrapped
+def _mirrored(workers: Any, make: Callable[[int, Any], Act]) -> Act:
+    """Each policy gets a copy of its worker's world, which is kept up to date."""
     ask = workers.call if isinstance(workers, AsyncVectorEnv) else workers.env_method
     copies = workers.get_attr("unwrapped")
     _require_plain(workers, copies[0], "single_" if isinstance(workers, AsyncVectorEnv) else "")
-    act = one_each([make(index, own) for index, own in enumerate(copies)])
+    act = _one_each(copies, make)
 
     def policy(batch: Any) -> Any:
         for own, snapshot in zip(copies, ask("snapshot"), strict=True):

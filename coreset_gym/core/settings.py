@@ -64,6 +64,8 @@ class Settings(BaseModel):
         if fault["type"] == "missing" and len(fault["loc"]) == 1:
             description = cls.model_fields[name].description
             return f"{cls.__name__} needs the setting {name!r}: {description}."
+        if fault["type"] == "tuple_type" and isinstance(fault["input"], str):
+            reason = "it must be a list in brackets, such as [100, 100]"
         return f"Bad value {fault['input']!r:.60} in the setting {name!r}: {reason}."
 
 

@@ -13,7 +13,7 @@ from stable_baselines3.common import env_util
 from stable_baselines3.common.vec_env import SubprocVecEnv
 
 from coreset_baselines import env_settings, make_policy
-from coreset_train import make_vec_env
+from coreset_train import load_policy, make_vec_env
 from envs_tests.scenarios import SMALL
 
 METHODS = sorted({"fork", "spawn"} & {*multiprocessing.get_all_start_methods()})
@@ -70,6 +70,16 @@ def test_subproc_vec_env(method, env_id, baseline):
     for (observations, rewards, dones, _), own in zip(outcomes, expected, strict=True):
         assert data_equivalence((observations, np.float32(rewards), dones), own[:3], exact=True)
     assert np.any([each[2] for each in outcomes])
+
+
+def test_an_agent_plays_in_workers(method):
+    native = gym.make_vec("CoresetGym/Relay-v0", 2)
+    expected = load_policy("pretrained", native)(native.reset(seed=4)[0])
+    with contextlib.closing(
+        gym.make_vec(native.spec.id, 2, "async", {"context": method})
+    ) as workers:
+        actions = load_policy("pretrained", workers)(workers.reset(seed=4)[0])
+    assert actions == pytest.approx(expected, abs=1e-4)
 
 
 def test_a_child_steps_the_parents_batch_on_threads_of_its_own(method):

@@ -154,6 +154,15 @@ def test_bench_covers_every_interface():
     } < interfaces
 
 
+def test_bench_times_every_part_and_size_on_request():
+    found = json.loads(
+        run("bench Tasks --set n_tasks=3 --seconds 0 --num-envs 2 --all --json").stdout
+    )
+    speeds = {row["interface"]: row["steps_per_second"] for row in found["results"]}
+    wanted = ["make_vec, compressor=kmeans", "make_vec with cbba", "aec_env, n_tasks=30"]
+    assert all(speeds[name] > 0 for name in wanted)
+
+
 def test_the_leaderboard_is_in_order():
     page = run("leaderboard Tasks --episodes 2 --workers 1").stdout
     ranked = re.findall(r"^\| `(\w+)` \| ([\d.]+)", page, re.MULTILINE)

@@ -31,6 +31,20 @@ def test_cover_skips_absent_points(count):
     assert cover((0, 1), points, np.zeros(count, bool), centres, 0.3) == (0, 1)
 
 
+@pytest.mark.parametrize("n_centres", [1, 2, 5, 10])
+@pytest.mark.parametrize("reach", [-1.0, 0.03, 0.3])
+def test_cover_may_skip_blocks_of_neighbours(n_centres, reach):
+    rng = np.random.default_rng(n_centres)
+    for _ in range(10):
+        points = rng.random((2, 8)).repeat(700, axis=1) + rng.normal(0, 0.02, (2, 5600))
+        points, present = points.astype(np.float32), rng.random(5600) < 0.9
+        centres = points.T[rng.integers(5600, size=n_centres)].astype(float)
+        gaps = cdist(points.T[present], centres).min(axis=1)
+        radius, served = cover((0, 1), points, present, centres, reach)
+        assert radius == pytest.approx(gaps.max())
+        assert reach < 0 or served == pytest.approx(np.mean(gaps <= reach), abs=3e-4)
+
+
 ANGLES = np.linspace(0, 6, 30)
 AWKWARD = [
     [[1, 1, 1], [2, 2, 2]],

@@ -1,6 +1,7 @@
 """Trained policies: weights in safetensors beside a card in JSON, and never a pickle."""
 
 import dataclasses
+import functools
 import json
 import os
 from collections.abc import Callable, Mapping
@@ -15,7 +16,7 @@ from safetensors import SafetensorError
 
 from coreset_baselines.baseline import Baseline
 from coreset_baselines.evaluation.contenders import Contender, scenario_of
-from coreset_baselines.policy import Policy, members_of, one_each, worlds_of
+from coreset_baselines.policy import Policy, row_by_row, worlds_of
 from coreset_gym.core.settings import Scenario
 from coreset_gym.registry import find_spec
 from coreset_train.networks import NETWORKS
@@ -59,8 +60,6 @@ class Agent:
         return Contender(label, self.policy, self.view_settings)
 
     def policy(self, env: Any) -> Callable[[Any], Any]:
-        if members := members_of(env):
-            return one_each([self.policy(member) for member in members])
         worlds = worlds_of(env)
         self.require_family(worlds.family)
         return Policy(_Greedy(worlds, self, 0), env)
@@ -81,8 +80,12 @@ class Agent:
 
 def load_policy(source: str | os.PathLike[str], env: Any) -> Callable[[Any], Any]:
     """`"pretrained"`, or a folder that `train` wrote, as a policy for `env`."""
-    first, *_ = members_of(env) or [env]
-    return find_agent(source, type(worlds_of(first).config)).policy(env)
+    agent_for = functools.cache(functools.partial(find_agent, source))
+
+    def for_row(index: int, member: Any) -> Callable[[Any], Any]:
+        return agent_for(type(worlds_of(member).config)).policy(member)
+
+    return row_by_row(env, for_row) or for_row(0, env)
 
 
 def load_contender(source: str | os.PathLike[str], env: str | EnvSpec) -> Contender:
