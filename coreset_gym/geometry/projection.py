@@ -87,6 +87,7 @@ def approach(
     pulled = scratch(nodes.shape, np.float64)  # the request, less the tension in the edges
     tension = scratch((n_edges, len(axes)), np.float64)
     tension[:] = 0
+    pull = scratch(len(axes), np.float64)
     copy_rows(axes, nodes, moved)
     copy_rows(axes, nodes, pulled)
     copy_rows(axes, request, pulled)
@@ -100,11 +101,15 @@ def approach(
         for index in range(n_edges):
             robot, other, length = edge(limits, parent, index)
             stiffness = _OVER_RELAXATION / (2 if other < limits.n_robots else 1)
-            shift = _tighten(axes, moved, robot, other, length, stiffness, tension[index], pulled)
+            shift = _tighten(axes, moved, robot, other, length, stiffness, tension[index], pull)
             if shift > 0:
                 change = max(change, shift)
+                for axis in range(len(axes)):
+                    pulled[np.uintp(robot), axis] -= pull[axis]
                 _confine(limits, nodes, robot, pulled, reach, moved)
                 if other < limits.n_robots:
+                    for axis in range(len(axes)):
+                        pulled[np.uintp(other), axis] += pull[axis]
                     _confine(limits, nodes, other, pulled, reach, moved)
         if change < limits.tolerance / 4:
             break
@@ -132,21 +137,21 @@ def _tighten(
     length: float,
     stiffness: float,
     tension: np.ndarray,
-    pulled: np.ndarray,
+    pull: np.ndarray,
 ) -> float:
-    """One proximal step on the tension in an edge. Returns its largest change."""
+    """One proximal step on the tension in an edge. `pull` gets the change; returns its size."""
     gap = 0.0
     for axis in range(len(axes)):
-        gap += (stiffness * (moved[robot, axis] - moved[other, axis]) + tension[axis]) ** 2
+        offset = moved[np.uintp(robot), axis] - moved[np.uintp(other), axis]
+        pull[axis] = stiffness * offset + tension[axis]
+        gap += pull[axis] ** 2
     slack = stiffness * length
     share = 1 - slack / math.sqrt(gap) if gap > slack * slack else 0.0
     change = 0.0
     for axis in range(len(axes)):
-        wanted = share * (stiffness * (moved[robot, axis] - moved[other, axis]) + tension[axis])
-        pulled[robot, axis] -= wanted - tension[axis]
-        pulled[other, axis] += wanted - tension[axis]
-        change = max(change, abs(wanted - tension[axis]))
-        tension[axis] = wanted
+        wanted = share * pull[axis]
+        pull[axis], tension[axis] = wanted - tension[axis], wanted
+        change = max(change, abs(pull[axis]))
     return change
 
 
@@ -164,7 +169,10 @@ def _confine(
     It is the move scaled and then clipped. What walls take from some axes, the others may use.
     """
     gap = row_gap(limits.axes, goals, robot, nodes, robot)
-    share = reach / math.sqrt(gap) if gap > reach * reach else 1.0
+    if gap <= reach * reach:  # a branch of its own, since Dykstra's sweeps wait for this result
+        _advance(limits, nodes, robot, goals, 1.0, moved)
+        return
+    share = reach / math.sqrt(gap)
     for _ in range(len(limits.axes)):
         blocked, free = 0.0, 0.0
         for axis in range(len(limits.axes)):
@@ -177,9 +185,22 @@ def _confine(
         if free == gap or free == 0 or share == 1:
             break
         share = min(math.sqrt(max(reach * reach - blocked, 0) / free), 1)
+    _advance(limits, nodes, robot, goals, share, moved)
+
+
+@inlined
+def _advance(
+    limits: Limits,
+    nodes: np.ndarray,
+    robot: int,
+    goals: np.ndarray,
+    share: float,
+    moved: np.ndarray,
+) -> None:
+    at = np.uintp(robot)
     for axis in range(len(limits.axes)):
-        start = nodes[robot, axis]
-        moved[robot, axis] = _inside(limits, axis, start + share * (goals[robot, axis] - start))
+        start = nodes[at, axis]
+        moved[at, axis] = _inside(limits, axis, start + share * (goals[at, axis] - start))
 
 
 @inlined
