@@ -146,6 +146,6 @@ def _lower_scratch(context: Any, builder: Any, signature: Any, values: Any) -> A
         count = builder.mul(count, size)
     array = arrayobj.make_array(array_type)(context, builder)
     data = builder.alloca(item_type, size=count)
-    data.align = 32  # so that no vector straddles two cache lines
+    data.align = 64  # so that no vector straddles two cache lines
     arrayobj.populate_array(array, data, sizes, strides[::-1], item_size, meminfo=None)
     return array._getvalue()

@@ -13,6 +13,7 @@ from numpy.typing import DTypeLike
 from coreset_gym.core.batch import aligned
 from coreset_gym.core.flags import SPARE, list_flags
 from coreset_gym.core.jit import inlined, kernel, part, scratch, stage
+from coreset_gym.core.tables import PAGE, look_up
 from coreset_gym.coresets.owners import follow, place
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
 from coreset_gym.geometry.distances import (
@@ -35,7 +36,7 @@ class Net(NamedTuple):
     suspects: np.ndarray  # (seats,) int32, a list of the clients that may break the bound
     neighbour: np.ndarray  # (slots,) int32, the nearest other slot
     spacing: np.ndarray  # (slots,) float32, squared distance to it, rounded down
-    spots: np.ndarray  # (axes, 1 + slots): a column for EMPTY to look up, then the slots' positions
+    spots: np.ndarray  # a column for EMPTY to look up, then the slots' positions in whole pages
     slot_bits: np.int32  # the low bits that hold any slot's number
 
     @staticmethod
@@ -48,7 +49,7 @@ class Net(NamedTuple):
             suspects=np.zeros((n_worlds, n_seats + SPARE), np.int32),
             neighbour=np.zeros((n_worlds, size), np.int32),
             spacing=np.zeros((n_worlds, size), np.float32),
-            spots=np.zeros((n_worlds, n_axes, 1 + size), dtype),
+            spots=np.zeros((n_worlds, n_axes, 1 + size + -size % PAGE), dtype),
             slot_bits=np.int32(2 ** int(size).bit_length() - 1),
         )
 
@@ -65,7 +66,7 @@ class Net(NamedTuple):
         follow(clients, coreset)
         if clients.come_and_go:
             _admit(self, clients, coreset)
-        if _has_room(coreset):
+        if _holds(coreset.client, EMPTY):
             _fill(self, clients, coreset)
         for slot in range(len(coreset.client)):
             _space(self, clients.axes, coreset, slot)
@@ -100,7 +101,7 @@ def update_one(
         net.owner[seat] = 0
         coreset.weight[0] += 1
     _, bound = _weakest(net, coreset)
-    bound = np.float32(0) if _has_room(coreset) else bound
+    bound = np.float32(0) if _holds(coreset.client, EMPTY) else bound
     net.gap[seat] = column_gap(
         clients.axes, clients.position, seat, coreset.position, max(owner, 0)
     )
@@ -125,14 +126,6 @@ def _admit(net: Net, clients: Clients, coreset: Coreset) -> None:
         elif not clients.present[seat] and net.owner[seat] != EMPTY:
             coreset.weight[net.owner[seat]] -= 1
             net.owner[seat] = EMPTY
-
-
-@inlined
-def _has_room(coreset: Coreset) -> bool:
-    found = False
-    for slot in range(len(coreset.client)):
-        found |= coreset.client[slot] == EMPTY
-    return found
 
 
 @kernel
@@ -180,20 +173,32 @@ def _attract(net: Net, clients: Clients, coreset: Coreset, slot: int) -> np.floa
 @stage
 def _measure(net: Net, clients: Clients, coreset: Coreset, bound: np.float32) -> int:
     """Measure every client's gap, and list those beyond the bound. Returns their number."""
-    axes, spots, count = clients.axes, net.spots, 0
+    axes, points, spots, count = clients.axes, clients.position, net.spots, 0
+    homes = scratch((len(axes), BLOCK), np.float32)
     measured, beyond = scratch(BLOCK, np.float32), scratch(BLOCK, np.uint8)
     for axis in range(len(axes)):
         for slot in range(len(coreset.client)):
             spots[axis, slot + 1] = coreset.position[axis, slot]
     for start in range(0, len(net.owner), BLOCK):
         owner, gap = net.owner[start : start + BLOCK], net.gap[start : start + BLOCK]
-        for i in range(len(owner)):  # a look-up vectorises only if it is written to the stack
-            measured[i] = column_gap(axes, clients.position, start + i, spots, owner[i] + 1)
-        for i in range(len(owner)):
-            gap[i] = from_bits(bits(measured[i]) * (owner[i] != EMPTY))
+        for axis in range(len(axes)):
+            found = look_up(spots[axis, 1:], owner, homes[axis])
+        for i in range(found):
+            gap[i] = _unless_absent(owner[i], column_gap(axes, points, start + i, homes, i))
+            beyond[i] = gap[i] > bound
+        rest = range(np.uint32(found), np.uint32(len(owner)))
+        for i in rest:  # loads by an index vectorise only if they are written to the stack
+            measured[i] = column_gap(axes, points, start + i, spots, owner[i] + 1)
+        for i in rest:
+            gap[i] = _unless_absent(owner[i], measured[i])
             beyond[i] = gap[i] > bound
         count = list_flags(beyond, len(owner), start, net.suspects, count)
     return count
+
+
+@inlined
+def _unless_absent(owner: int, gap: np.float32) -> np.float32:
+    return from_bits(bits(gap) * (owner != EMPTY))
 
 
 @stage
@@ -202,10 +207,19 @@ def _list_clients(net: Net, slot: int, count: int, bound: np.float32) -> int:
     wanted = scratch(BLOCK, np.uint8)
     for start in range(0, len(net.owner), BLOCK):
         owner, gap = net.owner[start : start + BLOCK], net.gap[start : start + BLOCK]
-        for i in range(len(owner)):
-            wanted[i] = (owner[i] == np.int32(slot)) & (gap[i] <= bound)
-        count = list_flags(wanted, len(owner), start, net.suspects, count)
+        if _holds(owner, slot):  # where neighbours sit together, few blocks do
+            for i in range(len(owner)):
+                wanted[i] = (owner[i] == np.int32(slot)) & (gap[i] <= bound)
+            count = list_flags(wanted, len(owner), start, net.suspects, count)
     return count
+
+
+@inlined
+def _holds(values: np.ndarray, wanted: int) -> bool:
+    found = False
+    for i in range(len(values)):
+        found |= values[i] == np.int32(wanted)
+    return found
 
 
 @inlined

@@ -19,7 +19,8 @@ def place(clients: Clients, coreset: Coreset, slot: int, seat: int) -> None:
     """Show a client in a slot. An EMPTY slot lies infinitely far away."""
     coreset.client[slot] = seat
     for axis in range(len(clients.axes)):
-        coreset.position[axis, slot] = np.inf if seat == EMPTY else clients.position[axis, seat]
+        value = np.float32(np.inf) if seat == EMPTY else clients.position[axis, np.uintp(seat)]
+        coreset.position[axis, np.uintp(slot)] = value
 
 
 @kernel
@@ -27,7 +28,8 @@ def follow(clients: Clients, coreset: Coreset) -> None:
     """Move each slot with its representative, and empty those whose client has left."""
     for slot in range(len(coreset.client)):
         seat = coreset.client[slot]
-        place(clients, coreset, slot, seat if seat != EMPTY and clients.present[seat] else EMPTY)
+        has_left = clients.come_and_go and not clients.present[np.uintp(max(seat, 0))]
+        place(clients, coreset, slot, EMPTY if has_left else seat)
 
 
 @kernel

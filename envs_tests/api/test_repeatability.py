@@ -49,3 +49,13 @@ def test_a_snapshot_of_any_moment_resumes_it(env_id, interface):
     for _ in range(90):
         twin.unwrapped.restore(env.unwrapped.snapshot())
         assert data_equivalence(play(twin, 1), play(env, 1), exact=True)
+
+
+def test_a_processor_without_wide_registers_plays_the_same_episode():
+    env_id, interface = "CoresetGym/Relay-v0", "vector"
+    env = begin(env_id, interface, seed=1)
+    with mock.patch.dict(os.environ, NUMBA_CPU_NAME="generic"):
+        pool = multiprocessing.get_context("spawn").Pool(1)
+    with pool:
+        repeats = pool.apply_async(play_elsewhere, (env_id, interface, 1, env, None)).get(300)
+    assert data_equivalence(repeats, [play(env)] * 2, exact=True)
