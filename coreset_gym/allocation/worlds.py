@@ -29,7 +29,7 @@ from coreset_gym.clustering.metrics import MAX_POINTS
 from coreset_gym.clustering.metrics import METRICS as DISTANCES
 from coreset_gym.core.batch import row
 from coreset_gym.core.jit import bind
-from coreset_gym.core.worlds import KEEP, RESET, Worlds
+from coreset_gym.core.worlds import KEEP, RESET, Snapshot, Worlds
 from coreset_gym.maps.grid import GridMap
 from coreset_gym.maps.places import positions
 
@@ -87,9 +87,11 @@ class AllocationWorlds(Worlds):
         if ground.listing.release is not None:
             _copy_log(ground, state)
         self._generates = config.generates
+        self._offers: tuple[np.ndarray, np.ndarray] | None = None  # until the state changes
         super().__init__(config, state)
 
     def advance(self, orders: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        self._offers = None
         if self._generates:
             for index in np.flatnonzero(orders == RESET).tolist():
                 place_own_tasks(row(self.state, index), self.config)
@@ -105,9 +107,12 @@ class AllocationWorlds(Worlds):
         return np.flatnonzero(clock["unclustered"] & (clock["chooser"] != NOBODY))
 
     def advance_team(self, orders: np.ndarray, actions: np.ndarray) -> np.ndarray:
-        _, shown, masks = self._team_views()
-        _call(rules.choose_together, self.state, orders, actions, shown, masks)
+        _call(rules.choose_together, self.state, orders, actions, *self._team_offers())
         return self.advance(orders, np.full(self.n_worlds, rules.CHOSEN))
+
+    def restore(self, snapshot: Snapshot) -> None:
+        self._offers = None
+        super().restore(snapshot)
 
     def action_masks(self) -> np.ndarray:
         self.require_reset()
@@ -120,7 +125,11 @@ class AllocationWorlds(Worlds):
         return self._team_views()[0]
 
     def robot_action_masks(self) -> np.ndarray:
-        return self._team_views()[2]
+        return self._team_offers()[1].copy()
+
+    def _team_offers(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each robot, the nearest task of each of its slots, and its legal actions."""
+        return self._offers or self._team_views()[1:]
 
     def _team_views(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         self.require_reset()
@@ -129,6 +138,7 @@ class AllocationWorlds(Worlds):
         shown = np.empty((*team, self.n_slots), np.int64)
         masks = np.empty((*team, self.n_slots + 1), bool)
         _call(rules.observe_team, self.state, views, shown, masks)
+        self._offers = shown, masks
         return views, shown, masks
 
     def render(self, index: int) -> np.ndarray:

@@ -24,11 +24,12 @@ class TeamEnv(Team, ParallelEnv):
         if not agents:
             raise ResetNeeded("Reset the environment first: no episode is under way.")
         observations = worlds.advance_team(worlds.orders(STEP), self._stack(actions)[None])
+        views = self._views(observations)
         reward, terminated, truncated, infos = self._team_outcome()
         if terminated or truncated:
             self.agents = []
         return (
-            self._views(observations),
+            views,
             dict.fromkeys(agents, reward),
             dict.fromkeys(agents, terminated),
             dict.fromkeys(agents, truncated),

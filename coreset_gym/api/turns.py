@@ -65,11 +65,11 @@ class TurnEnv(Team, AECEnv):
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
 
     def _publish(self, observations: np.ndarray, waiting: list[np.ndarray]) -> None:
+        self._seen = self._views(observations)
         reward, terminated, truncated, self.infos = self._team_outcome()
         self.rewards = dict.fromkeys(self.agents, reward)
         self.terminations = dict.fromkeys(self.agents, terminated)
         self.truncations = dict.fromkeys(self.agents, truncated)
-        self._seen = self._views(observations)
         self._waiting = waiting
         turn = self.worlds.chooser(0) if self.worlds.takes_turns else len(waiting)
         self.agent_selection = self.possible_agents[turn]
