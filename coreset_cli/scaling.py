@@ -7,6 +7,7 @@ from typing import Any
 import gymnasium
 from gymnasium.envs.registration import EnvSpec
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from coreset_baselines import timing
 from coreset_baselines.evaluation.contenders import scenario_of
@@ -39,6 +40,10 @@ def draw_scaling(
         times = [microseconds(compressor=compressor, **{setting: size}) for size in sizes]
         axes.loglog(sizes, times, "o-", label=compressor)
     axes.set(title=f"{spec.name} through make_vec", xlabel=setting, ylabel="µs per world and step")
+    axes.xaxis.set_major_formatter("{x:,g}")
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.yaxis.set_major_formatter("{x:,g}")
+    axes.tick_params(which="minor", labelleft=False, labelbottom=False)
     axes.legend(title="compressor", frameon=False)
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, dpi=110)
