@@ -75,8 +75,9 @@ def noise(key: np.uint32, index: int) -> np.uint32:
 
 
 @inlined
-def fill_with_noise(key: np.uint32, out: np.ndarray) -> None:
-    """The `noise` of every index, as the bits of float32 numbers. It vectorises."""
+def fill_with_noise(key: np.uint32, first: int, out: np.ndarray) -> None:
+    """The `noise` of the indices from `first` on, as the bits of float32 numbers. It vectorises."""
+    key = np.uint32(np.uint32(first) * _NOISE_STEP + key)
     for index in range(len(out)):
         out[index] = np.uint32(_mix(key)).view(np.float32)
         key = np.uint32(key + _NOISE_STEP)

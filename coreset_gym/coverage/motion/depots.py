@@ -6,9 +6,10 @@ import numpy as np
 
 from coreset_gym.core.batch import aligned, records, shared
 from coreset_gym.core.jit import kernel, part, stage
-from coreset_gym.core.streams import below, between
+from coreset_gym.core.streams import below, between, random_bits
 from coreset_gym.coresets.state import Clients
 from coreset_gym.coverage.motion.ground import (
+    RUN,
     corners,
     draw_directions,
     put,
@@ -62,11 +63,12 @@ class DepotMotion(NamedTuple):
 
     @stage
     def move(self, clients: Clients, stream: np.ndarray) -> None:
-        draw_directions(clients, stream)
-        box, still = corners(self.box), np.float32(0)
-        for seat in range(len(self.depot)):
-            home = self.home[0, seat], self.home[1, seat]
-            wander(clients, np.uintp(seat), home, (still, still), self.gait, box)
+        key, box, still = np.uint32(random_bits(stream)), corners(self.box), np.float32(0)
+        for start in range(0, len(self.depot), RUN):
+            for index in range(start, draw_directions(clients, key, start)):
+                seat = np.uintp(index)
+                home = self.home[0, seat], self.home[1, seat]
+                wander(clients, seat, home, (still, still), self.gait, box)
         if not _travel(self, clients):
             _launch_wave(self, clients, stream)
 

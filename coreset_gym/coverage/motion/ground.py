@@ -5,9 +5,11 @@ import math
 import numpy as np
 
 from coreset_gym.core.jit import inlined, kernel
-from coreset_gym.core.streams import between, fill_with_noise, random_bits, uniform
+from coreset_gym.core.streams import between, fill_with_noise, uniform
 from coreset_gym.coresets.state import Clients
 from coreset_gym.geometry.distances import bits
+
+RUN = 1024  # clients
 
 Real = float | np.float32
 Pair = tuple[np.float32, np.float32]
@@ -53,15 +55,22 @@ def corners(box: np.ndarray) -> tuple[Pair, Pair]:
 
 
 @inlined
-def draw_directions(clients: Clients, stream: np.ndarray) -> None:
-    """Leave a random unit vector in each velocity, for `wander`. Short loops beat one long one."""
-    sine, cosine = clients.velocity[0], clients.velocity[1]
-    fill_with_noise(np.uint32(random_bits(stream)), cosine)
+def draw_directions(clients: Clients, key: np.uint32, start: int) -> int:
+    """Leave random unit vectors in the next run of velocities, for `wander`. Returns its end.
+
+    A run stays in the fastest cache, and there short loops beat one long one.
+    """
+    sine, cosine = (
+        clients.velocity[0, start : start + RUN],
+        clients.velocity[1, start : start + RUN],
+    )
+    fill_with_noise(key, start, cosine)
     for seat in range(len(sine)):
         sine[seat] = _sine(bits(cosine[seat]))
     for seat in range(len(sine)):
         size = np.sqrt(max(np.float32(1) - sine[seat] * sine[seat], np.float32(0)))
         cosine[seat] = size if bits(cosine[seat]) & np.int32(256) else -size
+    return start + len(sine)
 
 
 @inlined

@@ -6,6 +6,7 @@ import numpy as np
 
 from coreset_gym.core.batch import records, shared
 from coreset_gym.core.jit import kernel, part, stage
+from coreset_gym.core.streams import random_bits
 from coreset_gym.coresets.state import Clients
 from coreset_gym.coverage.motion.ground import (
     corners,
@@ -54,16 +55,20 @@ class GroupMotion(NamedTuple):
 
     @stage
     def move(self, clients: Clients, stream: np.ndarray) -> None:
-        draw_directions(clients, stream)
-        box = corners(self.box)
+        key, box = np.uint32(random_bits(stream)), corners(self.box)
+        moved = drawn = 0
         for index in range(len(self.groups)):
             group, radius = self.groups[index], self.radius[index]
             dx, dy, arrived = stride(group.x, group.y, group.to_x, group.to_y, self.speed)
             home = np.float32(group.x), np.float32(group.y)
             drift = np.float32(dx), np.float32(dy)
             gait = np.float32(_MILLING * self.speed), np.float32(radius)
-            for seat in range(self.first_seat[index], self.first_seat[index + 1]):
-                wander(clients, np.uintp(seat), home, drift, gait, box)
+            while moved < self.first_seat[index + 1]:
+                if moved == drawn:
+                    drawn = draw_directions(clients, key, drawn)
+                start, moved = moved, min(drawn, self.first_seat[index + 1])
+                for seat in range(start, moved):
+                    wander(clients, np.uintp(seat), home, drift, gait, box)
             group.x, group.y = group.x + dx, group.y + dy
             if arrived:
                 group.to_x, group.to_y = spot_in_box(self.box, radius, stream)
