@@ -43,7 +43,9 @@ def _enclose_in_plane(
         if far_gap <= square * (1 + slack) or round_ == _MAX_ROUNDS:
             break
         newcomer = _point(points, far)
-        if round_ == 0:
+        if round_ == 0:  # the first member may lie anywhere, and this one is on the hull
+            middle = a = b = newcomer
+        elif round_ == 1:
             middle = _midpoint(newcomer, a)
             square = _gap(middle, a)
         else:
