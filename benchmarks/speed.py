@@ -108,7 +108,9 @@ def rows(map_file):
     mpe2 = "mpe2 `simple_spread`", one(peers.mpe2_spread)
     yield "`parallel_env`, Depots, 3 clients and robots", team, *mpe2, 10
     yield "SB3 `VecEnv`, Depots", sb3, *depots, 0.7
-    yield "`threads=2`, Depots", vec("Depots", 256, threads=2), "one", vec("Depots", 256), 1.7
+    for size, aim in [(64, None), (256, 1.7), (1024, 1.7)]:
+        two, one_thread = vec("Depots", size, threads=2), vec("Depots", size)
+        yield f"`threads=2`, {size:,} worlds of Depots", two, "one", one_thread, aim
     for policy in ("relaxation", "kcenter"):
         yield f"`{policy}` in the loop, Depots", in_loop("Depots", policy), *depots, 1 / 2
     for policy in ("agglomerative", "kmeans", "kmeans_threshold"):
