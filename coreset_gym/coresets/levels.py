@@ -25,7 +25,7 @@ from coreset_gym.geometry.distances import (
 
 NEAR, FAR = 0, 1
 CLIENT_DRIFT = 0.5  # of its distance to its sample, before Algorithm 2 records a client anew
-_FEW = 64
+_FEW = 64  # outliers, and then other clients, that are measured before the rest
 
 
 class Block(NamedTuple):

@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike
 from coreset_gym.core.batch import aligned
 from coreset_gym.core.flags import SPARE, list_flags
 from coreset_gym.core.jit import inlined, kernel, part, scratch, stage
-from coreset_gym.core.tables import PAGE, look_up
+from coreset_gym.core.lookup import PAGE, look_up
 from coreset_gym.coresets.owners import follow, place
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
 from coreset_gym.geometry.distances import (
@@ -36,7 +36,7 @@ class Net(NamedTuple):
     suspects: np.ndarray  # (seats,) int32, a list of the clients that may break the bound
     neighbour: np.ndarray  # (slots,) int32, the nearest other slot
     spacing: np.ndarray  # (slots,) float32, squared distance to it, rounded down
-    spots: np.ndarray  # a column for EMPTY to look up, then the slots' positions in whole pages
+    spots: np.ndarray  # (axes, 1 + whole pages): a column for EMPTY, then the slots' positions
     slot_bits: np.int32  # the low bits that hold any slot's number
 
     @staticmethod

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from coreset_gym.core.jit import kernel
-from coreset_gym.core.tables import PAGE, look_up
+from coreset_gym.core.lookup import PAGE, look_up
 
 
 @kernel
@@ -17,7 +17,9 @@ def test_what_is_looked_up_is_numpys_and_the_rest_is_untouched(pages, dtype):
     rng = np.random.default_rng(pages)
     table = rng.random(pages * PAGE).astype(dtype)
     features = numba.core.registry.cpu_target.target_context.codegen().magic_tuple()[2]
-    in_registers = "+avx512f" in features and pages <= 8 and dtype is np.float32
+    in_registers = pages <= 8 and dtype is np.float32
+    if in_registers and "+avx512f" not in features:
+        pytest.skip("this processor has no AVX-512")
     for size in (0, 15, 16, 17, 1000):
         keys, out = rng.integers(-1, len(table), size, np.int32), np.full(1024, -7, np.float32)
         count = compiled(table, keys, out)
