@@ -101,7 +101,8 @@ class Table:
         7.0 counts as 7, but 7.000 does not: it may be 7000.
         """
         text = f"nfc_normalize(trim(coalesce(c{column}::VARCHAR, '')))"
-        text = rf"regexp_replace({text}, '^(-?\d+)[.,](00?|0000+)$', '\1')"
+        whole = rf"regexp_replace({text}, '^(-?\d+)[.,]0+$', '\1')"
+        text = f"if(regexp_full_match({text}, '{_GROUPED.format('.,')}'), {text}, {whole})"
         spellings = f"(SELECT DISTINCT c{column} FROM cells)"
         query = f"SELECT hash(c{column}) AS key, {text} AS text FROM {spellings}"
         found = self._database.execute(query).df()

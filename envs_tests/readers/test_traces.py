@@ -112,6 +112,7 @@ def dated(spelling, start="2026-03-13 21:00", step="h"):
         "%B %d, %Y %I:%M:%S %p",
         "%Y-%m-%d %H:%M:%S UTC",
         "%Y%m%d%H%M%S",
+        "%Y%m%d%H%M%S.000",
     ],
 )
 def test_date_spellings(tmp_path, spelling):
