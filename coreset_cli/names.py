@@ -4,6 +4,7 @@ import importlib.util
 import os
 import pkgutil
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -39,6 +40,13 @@ def load_own(name: str) -> Any:
     sys.path.insert(0, os.getcwd())
     with blaming(f"Cannot load {name.rstrip(':')!r}."):
         return pkgutil.resolve_name(name)
+
+
+def load_own_parts(settings: Mapping[str, Any]) -> None:
+    """Import the functions that settings name, so that the current folder comes first there too."""
+    for value in map(settings.get, ("reward", "compressor")):
+        if isinstance(value, str) and ":" in value:
+            load_own(value)
 
 
 def kind_of_policy(name: str, family: str) -> Literal["baseline", "agent", "factory"]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from gymnasium.envs.registration import EnvSpec
 
-from coreset_cli.names import kind_of_policy, load_own, load_spec
+from coreset_cli.names import kind_of_policy, load_own, load_own_parts, load_spec
 from coreset_cli.output import remark, reserve_stdout
 from coreset_cli.paths import Output
 from coreset_gym.core.settings import FILE_SETTINGS
@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 FOLDER, CSV = Output(folder=True), Output(".csv")
-PICTURE = Output(".png", ".jpg", ".jpeg", ".webp", ".tif", ".svg", ".pdf", ".eps", strict=True)
+PICTURE = Output(
+    ".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".svg", ".pdf", ".eps", ".ps", strict=True
+)
 
 
 def _to_spec(context: click.Context, parameter: click.Parameter, name: str | None) -> Any:
@@ -47,7 +49,9 @@ def _read_config(context: click.Context, parameter: click.Parameter, path: Path 
 def _to_settings(context: click.Context, parameter: Any, texts: Iterable[Any]) -> dict[str, Any]:
     from coreset_baselines.evaluation.contenders import parse_assignment
 
-    return context.meta.get("config", {}) | dict(map(parse_assignment, texts))
+    settings = context.meta.get("config", {}) | dict(map(parse_assignment, texts))
+    load_own_parts(settings)
+    return settings
 
 
 def env_argument(required: bool = True) -> Decorator:
@@ -135,7 +139,9 @@ def find_contenders(
         else:
             contenders.append(as_contender(text, scenario))
     for contender, point in itertools.product(contenders, points):  # bad settings fail now
-        scenario(**{**settings, **point, **as_contender(contender, scenario).settings})
+        merged = {**settings, **point, **as_contender(contender, scenario).settings}
+        load_own_parts(merged)
+        scenario(**merged)
     held_out = next(filter(None, unseen), {})
     if any(each and each["window"] != held_out["window"] for each in unseen):
         raise ValueError("The agents were trained on different parts of the trace: set `window`.")

@@ -157,6 +157,15 @@ def test_a_stray_module_does_not_stand_in_for_a_library():
     subprocess.run([*COMMAND, "list"], check=True, capture_output=True)
 
 
+@pytest.mark.parametrize(
+    "option",
+    ["--set reward=test:one", "--set compressor=test:few", "--policy hold:compressor=test:few"],
+)
+def test_a_module_that_a_setting_names_comes_before_pythons_own(option):
+    Path("test.py").write_text("one, few = lambda world: 1.0, lambda points, size, rng: [0]")
+    subprocess.run([*COMMAND, *f"{HOLD} {option}".split()], check=True, capture_output=True)
+
+
 @pytest.mark.parametrize("line", ["list", "list --json"])
 def test_a_closed_pipe_is_no_error_to_report(line):
     reading, writing = os.pipe()
