@@ -15,11 +15,15 @@ from coreset_gym.coverage.config import COMPRESSORS, MAX_SEATS, Coverage
 from coreset_gym.coverage.custom import UserCompressor
 from coreset_gym.coverage.frame import Frame, frame_around
 from coreset_gym.coverage.limits import build_limits, count_links
+from coreset_gym.coverage.motion.depots import DepotMotion
+from coreset_gym.coverage.motion.groups import GroupMotion
+from coreset_gym.coverage.motion.walkers import WalkerMotion
 from coreset_gym.coverage.observation import new_layout, observe_per_robot
 from coreset_gym.coverage.sensing import sense
 from coreset_gym.coverage.state import Scoring, Team, World
 
 _START_SPREAD = 0.05
+_STAYING = (DepotMotion, GroupMotion, WalkerMotion)  # no client leaves; under a subclass, one may
 _STEP_INFO = ("cost", "coreset_error")
 _FINAL_INFO = ("mean_cost", "worst_cost", "distance_moved", "served_share")
 
@@ -87,7 +91,7 @@ def _new_world(config: Coverage, n_worlds: int, frame: Frame) -> World:
         )
     limits, home = build_limits(config, frame)
     motion = config.motion(n_worlds, frame)
-    come_and_go = getattr(motion, "come_and_go", True)
+    come_and_go = type(motion) not in _STAYING
     clients = new_clients(n_worlds, n_seats, n_axes)._replace(come_and_go=come_and_go)
     clients.position[:] = frame.inward(config.corners()[0])[:, None]  # the floor, on higher axes
     return World(

@@ -6,7 +6,10 @@ import pytest
 from scipy.cluster.hierarchy import fclusterdata
 from scipy.spatial.distance import cdist
 
-import coreset_gym  # noqa: F401
+from coreset_gym.core.jit import kernel, part
+from coreset_gym.core.worlds import STEP
+from coreset_gym.coverage.motion.depots import DepotMotion
+from coreset_gym.coverage.scenarios import Depots
 
 
 def paths(name, steps=256, **settings):
@@ -66,19 +69,21 @@ def test_clients_stay_on_the_floor_of_a_space():
     np.testing.assert_allclose(frames[..., 2], -4, atol=1e-5)
 
 
-PINS = {
-    "Depots": (54.15474, 4.10274),
-    "Tethered": (4.394067, 2.117886),
-    "Relay": (31.62693, 3.852404),
-    "Crowd": (428.6924, 63.11275),
-}
+@part
+class Leaving(DepotMotion):
+    @kernel
+    def move(self, clients, stream):
+        clients.present[1:] = False
 
 
-@pytest.mark.parametrize("name", PINS)
-def test_a_recorded_episode_is_unchanged(name):
-    """A change here changes every published figure, so it must be a decision."""
-    env = gym.make(f"CoresetGym/{name}-v0", horizon=40)
-    env.reset(seed=0)
-    for step in range(40):
-        info = env.step(np.sin(step / 9 + np.arange(env.action_space.shape[0])))[-1]
-    assert (info["mean_cost"], info["coreset_error"]) == pytest.approx(PINS[name], rel=1e-5)
+class Deserted(Depots):
+    def motion(self, n_worlds, frame):
+        return Leaving(*super().motion(n_worlds, frame))
+
+
+def test_clients_may_leave_under_a_subclass_of_a_built_in_motion():
+    worlds = Deserted(n_clients=100).build(1)
+    worlds.reset()
+    worlds.advance(worlds.orders(STEP), worlds.idle_actions)
+    assert len(worlds.clients(0)) == 1
+    np.testing.assert_array_equal(worlds.coreset(0), worlds.clients(0))

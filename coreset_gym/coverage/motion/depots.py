@@ -28,7 +28,6 @@ class DepotMotion(NamedTuple):
     depot: np.ndarray  # (seats,) int32, where each client is or is going
     home: np.ndarray  # (2, seats) float32, that depot's position
     wave: np.ndarray  # a record per traveller
-    come_and_go: bool = False
 
     @staticmethod
     def new(

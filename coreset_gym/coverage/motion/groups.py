@@ -28,7 +28,6 @@ class GroupMotion(NamedTuple):
     radius: np.ndarray  # shared, (groups,): 0 for a loner
     speed: float
     groups: np.ndarray  # a record per group
-    come_and_go: bool = False
 
     @staticmethod
     def new(

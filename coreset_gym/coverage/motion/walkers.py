@@ -22,7 +22,6 @@ class WalkerMotion(NamedTuple):
     meeting: Record
     places: np.ndarray  # (3, 2), where groups meet
     walkers: np.ndarray  # a record per client
-    come_and_go: bool = False
 
     @staticmethod
     def new(shape: tuple[int, int], box: np.ndarray, speed: float, radius: float) -> "WalkerMotion":
