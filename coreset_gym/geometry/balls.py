@@ -8,6 +8,7 @@ from coreset_gym.geometry.distances import Axes
 Point = tuple[float, float]
 
 _MAX_ROUNDS = 200
+_LEAST_SLACK = 1e-12  # with less, rounding sends the search round the points of one circle for ever
 
 
 @kernel
@@ -24,7 +25,7 @@ def enclose(
     That is within a share `slack` of the least possible. `weights` is room to work in.
     """
     if len(axes) == 2:
-        return _enclose_in_plane(points, members, slack, centre)
+        return _enclose_in_plane(points, members, max(slack, _LEAST_SLACK), centre)
     return _shift_weights(axes, points, members, weights, slack, centre)
 
 

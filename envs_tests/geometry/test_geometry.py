@@ -65,3 +65,11 @@ def test_the_ball_is_cvxpys(points):
     radius = cp.Problem(cp.Minimize(cp.max(cp.norm(points - best, axis=0)))).solve()
     assert np.sqrt(gap) == pytest.approx(cdist(points.T, [centre]).max())
     assert np.sqrt(gap) == pytest.approx(radius, abs=1e-3)
+
+
+def test_the_corners_of_a_regular_polygon_give_its_circle():
+    for count in range(2, 200):
+        angles = np.arange(count) * 2 * np.pi / count
+        points, members = np.array([np.cos(angles), np.sin(angles)]), np.arange(count)
+        gap = enclose((0, 1), points, members, np.zeros(count), 0.0, np.zeros(2))
+        assert gap == pytest.approx(1)
