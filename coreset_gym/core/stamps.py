@@ -13,15 +13,17 @@ import re
 import sys
 import uuid
 from collections.abc import Iterable, Iterator
+from numbers import Number
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
+from numba.core.types import Type
 
 _OWN_IMPORT = re.compile(r"^from (coreset_[\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
 _LIBRARIES = {*sys.stdlib_module_names, "llvmlite", "numba", "numpy"}
-_CONSTANT = int | float | complex | str | bytes | None | enum.Enum | np.generic | np.dtype
+_CONSTANT = Number | str | bytes | slice | range | None | enum.Enum | np.generic | np.dtype | Type
 
 
 def stamp(*roots: Any) -> str:

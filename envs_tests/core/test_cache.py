@@ -4,7 +4,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import pytest
+
+from coreset_gym.core.stamps import stamp
 
 FILES = {
     "mine": """
@@ -106,6 +109,11 @@ def test_a_reloaded_kernel_is_compiled_again():
 def test_closures_of_one_function_are_told_apart():
     code = "from mine import kernel; print([kernel(lambda: n)() for n in (1, 2)])"
     assert run(code)[0] == "[1, 2]"
+
+
+def test_a_slice_or_a_numba_type_counts_as_a_constant():
+    values = slice(1), slice(2), numba.float32, numba.float64
+    assert len({stamp(lambda value=value: value) for value in values}) == len(values)
 
 
 def test_a_damaged_entry_is_replaced():
