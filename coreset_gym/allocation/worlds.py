@@ -58,6 +58,7 @@ class AllocationWorlds(Worlds):
 
     config: Allocation
     state: State
+    _offers: tuple[np.ndarray, np.ndarray] | None = None  # kept until the state changes
 
     def __init__(self, config: Allocation, n_worlds: int) -> None:
         ground = survey(config)
@@ -87,7 +88,6 @@ class AllocationWorlds(Worlds):
         if ground.listing.release is not None:
             _copy_log(ground, state)
         self._generates = config.generates
-        self._offers: tuple[np.ndarray, np.ndarray] | None = None  # until the state changes
         super().__init__(config, state)
 
     def advance(self, orders: np.ndarray, actions: np.ndarray) -> np.ndarray:

@@ -161,7 +161,9 @@ class Worlds(ABC):
         if not isinstance(snapshot, Snapshot):
             raise ValueError(f"restore takes what snapshot returned, not {snapshot!r:.60}.")
         if snapshot[:2] != (SNAPSHOT_VERSION, self._fingerprint):
-            raise ValueError("The snapshot is of another scenario, batch size or settings.")
+            raise ValueError(
+                "The snapshot is of another scenario, batch size, settings or release."
+            )
         for array, saved in zip(self._arrays(), map(_copied, snapshot.arrays), strict=True):
             array[...] = saved
         self._started = bool(self.state.streams[:, EPISODE].all())

@@ -71,8 +71,8 @@ def read_plan(folder: Path) -> dict[str, Any]:
         raise ValueError(f"{folder / PLAN} is damaged: {error!r}") from None
     if is_newer:
         raise ValueError(f"The run in {folder} needs a newer coreset-gym.")
-    for key in {"env", "seed", "settings", "recipe", "budget", "command"} - plan.keys():
-        raise ValueError(f"{folder / PLAN} is damaged: it has no {key!r}.")
+    if missing := {"env", "seed", "settings", "recipe", "budget", "command"} - plan.keys():
+        raise ValueError(f"{folder / PLAN} is damaged: it has no {min(missing)!r}.")
     return plan
 
 
