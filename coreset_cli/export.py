@@ -68,7 +68,16 @@ def _routes(game: Playthrough) -> Iterator[Row]:
         if worlds.config.return_home and route:
             stops.append({"kind": "home", **starts[robot]})
         for number, stop in enumerate(stops):
-            yield {"robot": robot, "stop": number, **stop}
+            yield {"robot": robot, "stop": number, **stop, **_as_in_input(worlds, stop)}
+
+
+def _as_in_input(worlds: Any, stop: Row) -> Row:
+    """What ties a stop to the user's file: its task's row and id, and the time by a log's clock."""
+    if (task := stop.get("task", "")) == "":
+        return {}
+    names = {key: each[task] for key, each in worlds.task_names.items() if task < len(each)}
+    clock = worlds.log_clock
+    return names | ({"timestamp": clock.tell(stop["time"])} if clock else {})
 
 
 def _coordinates(worlds: Any, points: np.ndarray) -> list[Row]:

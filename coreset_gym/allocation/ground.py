@@ -21,6 +21,7 @@ class Ground(NamedTuple):
     map: GridMap | None
     corners: np.ndarray  # (2, 2): the lowest and highest coordinates of any place
     listing: Listing
+    names: dict[str, np.ndarray]  # the listing's, without those of depots where robots start
     drop_offs: np.ndarray  # PLACE, of the tasks that have one
     n_listed: int  # tasks at the start, or in the timed stream
     n_tasks: int  # in the whole episode
@@ -31,7 +32,8 @@ def survey(config: Allocation) -> Ground:
     listing = config.list_tasks(grid)
     if grid is not None and listing.projection is not None:
         raise ValueError(f"The tasks are in degrees, and {grid.name} is not: give them as x and y.")
-    tasks, starts = _given_points(config, listing, grid)
+    served, starts = _given_points(config, listing, grid)
+    tasks = listing.points[served]
     n_listed = config.n_tasks if config.instance is None else len(tasks)
     n_tasks = n_listed
     if config.arrivals in ("frequent", "infrequent"):
@@ -56,7 +58,8 @@ def survey(config: Allocation) -> Ground:
         rate=config.arrival_rate * (config.arrivals == "poisson"),
     )
     corners = _corners(np.concatenate([area, *points]))
-    return Ground(source, table, grid, corners, listing, places[3], n_listed, n_tasks)
+    names = {key: each[served] for key, each in listing.names.items()}
+    return Ground(source, table, grid, corners, listing, names, places[3], n_listed, n_tasks)
 
 
 def _corners(points: np.ndarray) -> np.ndarray:
@@ -74,8 +77,8 @@ def _load_map(config: Allocation) -> GridMap | None:
 def _given_points(
     config: Allocation, listing: Listing, grid: GridMap | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The user's tasks, and a start for each robot. Either is empty if it is to be drawn."""
-    tasks, depots = listing.points, listing.depots
+    """The listing's rows that are tasks, and each robot's start. Either is empty if it is drawn."""
+    points, depots, served = listing.points, listing.depots, np.arange(len(listing.points))
     if config.robot_starts == "random":
         starts = NO_POINTS
     elif config.robot_starts != "depot":
@@ -83,13 +86,13 @@ def _given_points(
         if listing.projection is not None:
             starts = listing.projection.to_metres(starts)
     elif len(depots):
-        tasks, starts = np.delete(tasks, depots, axis=0), tasks[depots]
+        served, starts = np.delete(served, depots), points[depots]
     elif grid is not None:
         starts = _middle(grid.floor)
     else:
-        starts = _middle(tasks) if len(tasks) else np.array([config.arena]) / 2
-    _check_count(config, len(listing.points), len(tasks))
-    return tasks, np.resize(starts, (config.n_robots if len(starts) else 0, 2))
+        starts = _middle(points) if len(points) else np.array([config.arena]) / 2
+    _check_count(config, len(points), len(served))
+    return served, np.resize(starts, (config.n_robots if len(starts) else 0, 2))
 
 
 def _check_count(config: Allocation, n_nodes: int, n_tasks: int) -> None:

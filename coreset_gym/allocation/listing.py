@@ -1,5 +1,6 @@
 """The tasks that a user lists, from whichever kind of file."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -9,6 +10,7 @@ from coreset_gym.readers.instances import read_instance
 
 if TYPE_CHECKING:
     from coreset_gym.readers.positions import Projection
+    from coreset_gym.readers.times import Clock
 
 NO_POINTS = np.empty((0, 2))
 _TABLES = {".csv", ".tsv", ".parquet"}
@@ -21,6 +23,8 @@ class Listing(NamedTuple):
     release: np.ndarray | None = None  # this and the next two come from a log
     service: np.ndarray | None = None
     drop_offs: np.ndarray = NO_POINTS  # (tasks, 2), NaN for a task that has none
+    names: Mapping[str, np.ndarray] = {}  # how the input knows each task: `row`, and perhaps `id`
+    clock: "Clock | None" = None  # of a log that writes its times in another way than we count
 
     @property
     def delivered(self) -> np.ndarray:
@@ -29,13 +33,15 @@ class Listing(NamedTuple):
 
 
 def list_instance(instance: str | np.ndarray | None) -> Listing:
-    projection = None
-    if not isinstance(instance, str):
-        points = NO_POINTS if instance is None else instance
-    elif _TABLES.isdisjoint(Path(instance.lower()).suffixes):
-        return Listing(*read_instance(instance))
-    else:
+    if instance is None:
+        return Listing(NO_POINTS, np.arange(0))
+    if isinstance(instance, str) and not _TABLES.isdisjoint(Path(instance.lower()).suffixes):
         from coreset_gym.readers.task_logs import read_task_positions
 
-        points, projection = read_task_positions(instance)
-    return Listing(points, np.arange(min(len(points), 1)), projection)
+        points, projection, names = read_task_positions(instance)
+        return Listing(points, np.arange(1), projection, names=names)
+    if isinstance(instance, str):
+        points, depots = read_instance(instance)
+    else:
+        points, depots = instance, np.arange(min(len(instance), 1))
+    return Listing(points, depots, names={"row": np.arange(1, len(points) + 1)})

@@ -44,6 +44,7 @@ class TaskLog(Allocation):
 
     def list_tasks(self, grid: GridMap | None) -> Listing:
         from coreset_gym.readers.task_logs import read_task_log
+        from coreset_gym.readers.times import Clock
 
         log = read_task_log(self.instance, self.columns, self.time_format)
         poses = np.stack([log.position, log.drop_off])
@@ -59,8 +60,16 @@ class TaskLog(Allocation):
                     f"the farthest by {moves.max():.3g} from ({x:.10g}, {y:.10g})."
                 )
         log.report.warn()
-        no_depots = np.empty(0, np.int64)
-        return Listing(poses[0], no_depots, log.projection, log.release, log.service, poses[1])
+        return Listing(
+            points=poses[0],
+            depots=np.empty(0, np.int64),
+            projection=log.projection,
+            release=log.release,
+            service=log.service,
+            drop_offs=poses[1],
+            names=log.names,
+            clock=None if log.clock == Clock() else log.clock,
+        )
 
     def _reach(self, grid: GridMap) -> float:
         if self.snap_distance is not None:

@@ -64,6 +64,7 @@ class AllocationWorlds(Worlds):
         ground = survey(config)
         self.grid, self.corners = ground.map, ground.corners
         self.projection, self.n_robots = ground.listing.projection, config.n_robots
+        self.task_names, self.log_clock = ground.names, ground.listing.clock
         self.n_slots = max(ground.n_tasks, 1) if config.n_slots == "all" else config.n_slots
         if n_worlds * (ground.n_tasks + self.n_robots + self.n_slots) > MAX_ROWS:
             raise ValueError(

@@ -119,4 +119,4 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     close = difflib.get_close_matches(word, list(choices), n=1)
     if close:
         return f"Did you mean {close[0]!r}?"
-    return f"The choices are: {', '.join(choices) or 'none'}."
+    return f"The choices are: {', '.join(choices) or 'none':.1000}."

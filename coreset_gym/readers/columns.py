@@ -107,7 +107,7 @@ def _locate(table: Table, column: str | int) -> int:
 def pick(table: Table, found: Found, role: str, meaning: str) -> int:
     """The one best column for a role, which goes into the report."""
     if role not in found:
-        have = f"Its columns are {table.header}" if table.header else "It has no header"
+        have = f"Its columns are {table.header!s:.600}" if table.header else "It has no header"
         example = '"name"' if table.header else "number"
         raise ValueError(
             f"no column is named like {meaning}. {have}: say which with "

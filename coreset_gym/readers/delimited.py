@@ -145,7 +145,10 @@ def _find_header(rows: list[Row], known: Callable[[str], bool]) -> tuple[Row | N
     if max(names) >= 2:
         start = names.index(max(names)) + 1
     elif start is None:
-        raise ValueError(f"it does not look like a table of positions: it begins with {rows[0]}.")
+        raise ValueError(
+            f"it does not look like a table of positions: it begins with {rows[0]!s:.120}. Save it "
+            "as CSV or Parquet."
+        )
     elif _numbers_the_columns(rows):
         return None, 1
     elif start == 0 or len(rows[start - 1]) < len(rows[start]):

@@ -6,6 +6,7 @@ import numpy as np
 
 from coreset_gym.readers import positions, traces
 from coreset_gym.readers.columns import Columns, Found, Roles, pick, unit_of
+from coreset_gym.readers.leftovers import doubt_unused, name_rows, note_unused
 from coreset_gym.readers.positions import Projection, centred_map, choose_axes, read_points
 from coreset_gym.readers.report import Report
 from coreset_gym.readers.tables import Table, open_table
@@ -55,6 +56,7 @@ class TaskTable(NamedTuple):
     clock: Clock
     projection: Projection | None
     report: Report
+    names: dict[str, np.ndarray]  # each task's data `row` from 1, and its `id` if the log has one
 
 
 def read_task_log(
@@ -72,8 +74,13 @@ def read_task_log(
         position = read_points(table, found, axes)
         service, drop_off = _read_services(table, found), _read_drop_offs(table, found, axes)
         table.drop(table.repeats(), "the same values as an earlier row in every column")
+        names = name_rows(table)
+    note_unused(table)
+    if not columns:
+        doubt_unused(table, axes)
     rows = np.column_stack([release, position, service, drop_off])[table.kept]
-    rows = rows[np.lexsort(rows.T[::-1])]
+    order = np.lexsort(rows.T[::-1])
+    rows, names = rows[order], {key: each[table.kept][order] for key, each in names.items()}
     release, position, service, drop_off = rows[:, 0], rows[:, 1:3], rows[:, 3], rows[:, 4:]
     projection = None
     if axes[0] == "lon":
@@ -82,22 +89,28 @@ def read_task_log(
         position = projection.to_metres(position)
         drop_off[delivered] = projection.to_metres(drop_off[delivered])
     arrays = map(np.ascontiguousarray, (release, position, service, drop_off))
-    return TaskTable._make((*arrays, clock, projection, table.report))
+    return TaskTable._make((*arrays, clock, projection, table.report, names))
 
 
-def read_task_positions(source: Any) -> tuple[np.ndarray, Projection | None]:
-    """The positions alone, in the order of the table's rows."""
+def read_task_positions(source: Any) -> tuple[np.ndarray, Projection | None, dict[str, np.ndarray]]:
+    """The positions and `TaskTable.names`, in the order of the table's rows."""
     roles = Roles(NAMES, ("x", "y"), None)
     with open_table(source, roles.knows) as table:
         found = roles.candidates(table)
         table.load(range(table.width))
         axes = choose_axes(found, {})
         points = read_points(table, found, axes)[table.kept]
+        names = {key: each[table.kept] for key, each in name_rows(table).items()}
+    if "t" in found:
+        name = table.name(found["t"][0][0])
+        table.report.doubts.append(
+            f"All tasks are there from the start: only TaskLog reads {name}."
+        )
     table.report.warn()
     if axes[0] != "lon":
-        return points, None
+        return points, None, names
     projection = centred_map(table, points)
-    return projection.to_metres(points), projection
+    return projection.to_metres(points), projection, names
 
 
 def looks_like_task_log(source: Any) -> bool:

@@ -2,6 +2,7 @@ import csv
 import json
 import re
 import sys
+from datetime import datetime
 from pathlib import Path
 
 import minari
@@ -83,6 +84,23 @@ def test_export_lists_every_task_once():
     assert sorted(int(row["task"]) for row in rows("routes.csv") if row["kind"] == "task") == [
         *range(14)
     ]
+
+
+@pytest.mark.parametrize("where", ["TaskLog", "Tasks", "Tasks --set robot_starts=depot"])
+def test_an_exported_plan_joins_back_to_the_file(where):
+    lines = ["=c,2026-05-01 08:09:00,3,0", "a,2026-05-01 08:00:00,1,0", "b,2026-05-01 08:05:00,7,2"]
+    Path("orders.csv").write_text("\n".join(["order_id,created_at,x,y", *lines]))
+    result = run(f"export {where} --set instance=orders.csv --policy nearest --out plan.csv")
+    assert ("only TaskLog reads 'created_at'" in result.stderr) == (where != "TaskLog")
+    stops = [stop for stop in rows("plan.csv") if stop["kind"] == "task"]
+    assert len(stops) == 3 - ("depot" in where)
+    for stop in stops:
+        order = rows("orders.csv")[int(stop["row"]) - 1]
+        assert stop["id"] == order["order_id"].replace("=", "'=")
+        assert float(stop["x"]) == float(order["x"])
+        if where == "TaskLog":
+            elapsed = datetime.fromisoformat(stop["timestamp"]) - datetime(2026, 5, 1, 8)
+            assert elapsed.total_seconds() == pytest.approx(float(stop["time"]), abs=1e-5)
 
 
 def test_render_puts_policies_side_by_side():

@@ -25,6 +25,22 @@ def test_a_worked_example(tmp_path):
     np.testing.assert_array_equal(log.drop_off, [[10.5, -2], [10.5, -2], [np.nan, np.nan]])
     assert list(log.report.dropped.values()) == [1, 1]
     assert log.clock.tell(250) == "14.03.2026 08:04:10"
+    assert (log.names["row"].tolist(), log.names["id"].tolist()) == ([2, 3, 1], ["1", "2", "3"])
+
+
+@pytest.mark.parametrize(
+    ("others", "columns"),
+    [
+        ({"dwell_s": 30}, {"service": "dwell_s"}),
+        ({"Goal X": 3, "Goal Y": 4}, {"drop_x": "Goal X", "drop_y": "Goal Y"}),
+    ],
+)
+def test_a_column_that_looks_meant_is_pointed_out(others, columns):
+    rows = pd.DataFrame({"t": [0], "x": 1, "y": 2, "max": 5, "weight (kg)": 9, **others})
+    (doubt,) = read_task_log(rows).report.doubts
+    assert all(f"{role}={name!r}" in doubt for role, name in columns.items())
+    report = read_task_log(rows, columns).report
+    assert (report.doubts, report.notes) == ([], ["Not used: 'max', 'weight (kg)'."])
 
 
 def test_an_array_is_release_x_y():
