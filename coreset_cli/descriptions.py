@@ -124,6 +124,15 @@ def _map(path: Path, settings: dict[str, Any], figure: Figure) -> Facts:
         "free_cells": grid.free.sum(),
         "islands": grid.islands.max(),
         "usable_cells": mainland.sum(),
+    } | _ros_hint(path)
+
+
+def _ros_hint(picture: Path) -> Facts:
+    beside = picture.with_suffix(".yaml")
+    if beside == picture or not beside.is_file():
+        return {}
+    return {
+        "doubts": [f"{beside.name} lies beside it. Give that for a ROS map's scale and origin."]
     }
 
 

@@ -16,7 +16,7 @@ from coreset_baselines.evaluation.results import Evaluation, write_csv
 from coreset_cli import options
 from coreset_cli.output import print_json, print_table, progress_bars, remark, writable
 from coreset_cli.paths import Output
-from coreset_cli.tables import cell, describe, print_evaluation
+from coreset_cli.tables import caveats, cell, describe, print_evaluation
 from coreset_cli.targets import Target, parse_target, smallest_sufficient
 
 
@@ -133,6 +133,8 @@ def _print_sweep(
     first = evaluations[0]
     heading = f"{first.env}: {metric} over {first.episodes} episodes, with 95% intervals"
     print_table(heading, ["", *(result.policy for result in first)], rows)
+    for note in filter(None, dict.fromkeys(map(caveats, evaluations))):
+        remark(note)
     for policy, value in smallest_sufficient(goal, evaluations).items() if goal else ():
         assert goal
         found = "no value tried" if value is None else f"{goal.setting}={value} is the least that"

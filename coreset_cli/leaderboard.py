@@ -18,7 +18,7 @@ from coreset_cli import options
 from coreset_cli.names import load_spec, stands_alone
 from coreset_cli.output import print_json, progress_bars, remark, writable
 from coreset_cli.paths import Output
-from coreset_cli.tables import cell, duration, overlap_note
+from coreset_cli.tables import caveats, cell, duration
 from coreset_gym.core.extras import install_command
 from coreset_gym.registry import SCENARIOS, find_spec
 
@@ -117,7 +117,7 @@ def _page(ranked: dict[str, Evaluation], command: str) -> str:
             "",
             f"## {heading}",
             "",
-            f"{evaluation.episodes} episodes. {overlap_note(evaluation)}".strip(),
+            f"{evaluation.episodes} episodes. {caveats(evaluation)}".strip(),
         ]
         lines += ["", "| policy | cost | time per decision |", "|---|--:|--:|"]
         if reference := evaluation.reference:

@@ -139,7 +139,7 @@ def find_contenders(
         else:
             contenders.append(as_contender(text, scenario))
     for contender, point in itertools.product(contenders, points):  # bad settings fail now
-        merged = {**settings, **point, **as_contender(contender, scenario).settings}
+        merged = as_contender(contender, scenario).shown({**settings, **point})
         load_own_parts(merged)
         scenario(**merged)
     held_out = next(filter(None, unseen), {})

@@ -70,7 +70,7 @@ def _section(evaluation: Evaluation, point: dict[str, Any], cumulative: bool) ->
         "costs": tables.cost_table(evaluation),
         "metrics": tables.metric_table(evaluation),
         "failures": [result for result in evaluation if result.error],
-        "note": tables.overlap_note(evaluation),
+        "note": tables.caveats(evaluation),
         "has_reference": evaluation.reference is not None,
     }
     if any(not result.error for result in evaluation):

@@ -1,5 +1,6 @@
 """An evaluation as rows of text, for the terminal and for pages."""
 
+import itertools
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -41,6 +42,8 @@ def cost_table(evaluation: Evaluation) -> Table:
     rows = [_cost_row(result) for result in evaluation]
     if evaluation.reference:
         rows.append([*_cost_row(evaluation.reference)[:4], "", ""])
+    filled = [any(column) for column in zip(*rows, strict=True)]
+    header, *rows = ([*itertools.compress(row, filled)] for row in (header, *rows))
     return header, rows
 
 
@@ -68,13 +71,25 @@ def metric_table(evaluation: Evaluation) -> Table:
     return ["mean", *(result.policy for result in results)], rows
 
 
-def overlap_note(evaluation: Evaluation) -> str:
-    if evaluation.independent_episodes > evaluation.episodes - 0.5:
-        return ""
-    return (
-        f"The {evaluation.episodes} episodes share frames, and are worth about "
-        f"{evaluation.independent_episodes:.1f} independent ones. The intervals allow for that."
-    )
+def caveats(evaluation: Evaluation) -> str:
+    """What a reader of the tables could not tell from them."""
+    notes, worth = [], evaluation.independent_episodes
+    if worth <= evaluation.episodes - 0.5:
+        notes += [
+            f"The {evaluation.episodes} episodes share frames, and are worth about {worth:.1f} "
+            "independent ones.",
+            "The intervals allow for that."
+            if worth >= 2
+            else "That is too few, and the intervals may be too narrow.",
+        ]
+        if worth < 5:
+            notes.append("A shorter horizon or a longer recording gives more.")
+    if str(evaluation.settings.get("sensing_range")).lower() != "none":
+        notes.append(
+            "sensing_range binds only the policies that act on one robot's view, such as local and "
+            "agents trained with --team. The others see the whole world."
+        )
+    return " ".join(notes)
 
 
 def print_evaluation(evaluation: Evaluation) -> None:
@@ -82,5 +97,5 @@ def print_evaluation(evaluation: Evaluation) -> None:
     header, rows = metric_table(evaluation)
     if rows:
         print_table("Other metrics", header, rows)
-    if note := overlap_note(evaluation):
+    if note := caveats(evaluation):
         remark(note)

@@ -14,6 +14,11 @@ BASELINES = {"coverage": coverage.BASELINES, "allocation": allocation.BASELINES}
 def find_baseline(name: str, family: str | None = None) -> type[Baseline]:
     tables = [BASELINES[family]] if family else BASELINES.values()
     paths = {key: path for table in tables for key, path in table.items()}
+    if name == "pretrained":
+        raise ValueError(
+            "'pretrained' is an agent, not a baseline. Use coreset_train's "
+            "load_policy('pretrained', env) or, for evaluate, load_contender('pretrained', id)."
+        )
     if name not in paths:
         kind = f"{family} baseline" if family else "baseline"
         raise ValueError(f"There is no {kind} named {name!r}. {suggest(name, paths)}")

@@ -80,6 +80,10 @@ class Policy:
             return self._together(observation)
         if self._rounds is not None:
             return self._in_turn(self._rounds)
+        if isinstance(observation, tuple) and observation and isinstance(observation[-1], Mapping):
+            raise ValueError(
+                "A policy takes the observation alone: unpack what reset or step gave."
+            )
         worlds = self.baseline.worlds
         batch = np.ascontiguousarray(observation, np.float32)
         shape = (worlds.n_worlds, worlds.layout.size)

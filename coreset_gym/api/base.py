@@ -1,6 +1,7 @@
 """What every adapter shares: a batch of worlds, its pictures and its snapshots."""
 
 import functools
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,14 @@ class Adapter:
         self.render_mode = render_mode
         self.worlds = resolve(scenario)(**settings).build(n_worlds)
         self.layout = self.worlds.layout
+
+    def _refuse_settings(self, options: Mapping[str, Any] | None) -> None:
+        """Options of `reset` that we do not know are ignored, as Gymnasium's checkers expect."""
+        for key in options or ():
+            if key in type(self.worlds.config).model_fields:
+                raise ValueError(
+                    f"reset cannot change {key!r}: give it when making the environment."
+                )
 
     def _picture(self, index: int) -> np.ndarray | None:
         if self.render_mode is None:

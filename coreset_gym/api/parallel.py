@@ -16,6 +16,7 @@ class TeamEnv(Team, ParallelEnv):
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, np.ndarray], dict[str, dict[str, Any]]]:
+        self._refuse_settings(options)
         views = self._views(self._begin(seed))
         return views, self._team_outcome()[-1]
 

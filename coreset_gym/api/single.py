@@ -22,6 +22,7 @@ class SingleEnv(OneWorld, gymnasium.Env):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
+        self._refuse_settings(options)
         if seed is not None:
             self.worlds.seed(0, seed)
             super().reset(seed=int(seed))

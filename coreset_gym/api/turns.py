@@ -17,6 +17,7 @@ class TurnEnv(Team, AECEnv):
     agent_selection: str
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        self._refuse_settings(options)
         self._resume(self._begin(seed), [])
 
     def observe(self, agent: str) -> np.ndarray:

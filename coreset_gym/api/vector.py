@@ -51,6 +51,7 @@ class BatchEnv(Adapter, VectorEnv):
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
     ) -> tuple[np.ndarray, Info]:
         """Row i takes `seed + i`. With `options["reset_mask"]`, only those rows are reset."""
+        self._refuse_settings(options)
         rows = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
         if rows.shape != (self.num_envs,) or rows.dtype != bool:
             raise ValueError(f"reset_mask must be a bool array of shape ({self.num_envs},).")

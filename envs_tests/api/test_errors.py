@@ -116,3 +116,18 @@ def test_importing_is_light():
     heavy = "{'numba', 'torch', 'cvxpy', 'matplotlib'}"
     code = f"import sys, coreset_gym; print(sorted({heavy} & sys.modules.keys()))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        gym.make,
+        gym.make_vec,
+        coreset_gym.parallel_env,
+        coreset_gym.aec_env,
+        coreset_gym.make_team_vec,
+    ],
+)
+def test_a_setting_is_no_option_of_reset(make):
+    with pytest.raises(ValueError, match="cannot change 'n_robots'"):
+        make(DEPOTS).reset(options={"n_robots": 3})

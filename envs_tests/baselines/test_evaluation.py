@@ -144,3 +144,23 @@ def test_names_stay_text_in_a_spreadsheet(tmp_path):
     write_csv(evaluate("Depots", [sly], 1, settings=SHORT).rows(), tmp_path / "rows.csv")
     (row,) = csv.DictReader((tmp_path / "rows.csv").read_text().splitlines())
     assert row["policy"] == f"'{sly.label}"
+
+
+def test_a_policy_that_overrules_a_setting_says_so():
+    settings = {"n_tasks": 9, "compressor": "agglomerative"}
+    with pytest.warns(UserWarning, match="kmeans plays with its own compressor='kmeans'") as heard:
+        evaluate("Tasks", ["kmeans", "nearest:compressor=none", "agglomerative"], 2, 0, settings)
+    assert len(heard) == 1
+
+
+def test_mistakes_in_python_name_the_right_call():
+    env = gym.make("CoresetGym/Depots-v0", **SHORT)
+    policy = make_policy("hold", env)
+    with pytest.raises(ValueError, match="load_contender"):
+        evaluate("Depots", ["pretrained"])
+    with pytest.raises(TypeError, match=r"settings=\{'n_robots'"):
+        evaluate("Depots", ["hold"], n_robots=3)
+    with pytest.raises(ValueError, match="factory"):
+        evaluate("Depots", [policy])
+    with pytest.raises(ValueError, match="the observation alone"):
+        policy(env.reset(seed=0))

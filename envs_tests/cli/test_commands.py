@@ -79,6 +79,17 @@ def test_a_config_finds_files_beside_itself_and_export_keeps_their_coordinates()
     assert "being read" in run(line, code=1).stderr
 
 
+def test_tables_come_with_their_caveats():
+    write_trace(Path("walk.csv"))
+    line = "evaluate Trace --set trace=walk.csv --set horizon=50 --policy hold --episodes 4"
+    assert "may be too narrow" in run(line).stderr
+    line = f"evaluate Depots {SHORT} --policy hold --episodes 2 --workers 1"
+    assert "whole world" in run(f"{line} --sweep sensing_range=5,9").stderr
+    plain = run(line)
+    assert "whole world" not in plain.stderr
+    assert "wins" not in plain.stdout
+
+
 def test_export_lists_every_task_once():
     run("export TaskStream --set n_tasks=7 --policy nearest --out routes.csv")
     assert sorted(int(row["task"]) for row in rows("routes.csv") if row["kind"] == "task") == [

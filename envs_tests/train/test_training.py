@@ -163,3 +163,11 @@ def test_weights_that_do_not_fit_are_refused(tmp_path):
             load_policy(folder, env)
     with pytest.raises(FileNotFoundError, match="Name one of"):
         load_policy(tmp_path, env)
+
+
+@pytest.mark.filterwarnings("error:The weights were trained")
+def test_weights_warn_only_of_another_objective():
+    for env_id, settings in SMALL.items():
+        load_policy("pretrained", gym.make(env_id, **settings))
+    with pytest.warns(UserWarning, match="may do badly under 'connected'"):
+        load_policy("pretrained", gym.make("CoresetGym/Depots-v0", objective="connected"))

@@ -4,10 +4,12 @@ import dataclasses
 import functools
 import json
 import os
+import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+import gymnasium
 import numpy as np
 import safetensors.torch
 import torch
@@ -62,6 +64,7 @@ class Agent:
     def policy(self, env: Any) -> Callable[[Any], Any]:
         worlds = worlds_of(env)
         self.require_family(worlds.family)
+        self._doubt_objective(worlds.config)
         return Policy(_Greedy(worlds, self, 0), env)
 
     def require_family(self, family: str) -> None:
@@ -69,6 +72,17 @@ class Agent:
             raise ValueError(
                 f"These weights were trained for {self.card['family']} on {self.card['env']}, "
                 f"and do not fit a scenario of {family}."
+            )
+
+    def _doubt_objective(self, config: Any) -> None:
+        learnt = self.card["settings"].get("objective")
+        if learnt is None and self.card["env"] in gymnasium.registry:
+            learnt = scenario_of(find_spec(self.card["env"])).model_fields["objective"].default
+        if learnt not in (None, config.objective):
+            warnings.warn(
+                f"The weights were trained for objective={learnt!r}, and may do badly under "
+                f"{config.objective!r}.",
+                stacklevel=3,
             )
 
     def save(self, folder: Path) -> None:

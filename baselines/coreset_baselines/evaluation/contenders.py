@@ -3,12 +3,14 @@
 import functools
 import re
 import tomllib
+import warnings
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from gymnasium.envs.registration import EnvSpec
 
 from coreset_baselines.catalogue import find_baseline, make_policy
+from coreset_baselines.policy import Policy
 from coreset_gym.core.plugins import resolve
 from coreset_gym.core.settings import Scenario, suggest
 
@@ -23,6 +25,16 @@ class Contender(NamedTuple):
 
     def policy(self, env: Any, seed: int) -> Callable[[Any], Any]:
         return self.factory(env, seed=seed) if self.seeded else self.factory(env)
+
+    def shown(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """The settings that it plays under. Warns where its label hides that it overrules one."""
+        for key, value in self.settings.items():
+            if settings.get(key, value) != value and key not in parse_policy(self.label)[1]:
+                warnings.warn(
+                    f"{self.label} plays with its own {key}={value!r}, whatever is set.",
+                    stacklevel=2,
+                )
+        return {**settings, **self.settings}
 
 
 def scenario_of(spec: EnvSpec) -> type[Scenario]:
@@ -53,6 +65,11 @@ def as_contender(policy: str | Factory | Contender, scenario: type[Scenario]) ->
         contender = _baseline(policy, scenario)
     elif isinstance(policy, Contender):
         contender = policy
+    elif isinstance(policy, Policy):
+        raise ValueError(
+            "This policy is tied to one environment. Give its name, or a factory such as "
+            "lambda env: make_policy(name, env)."
+        )
     elif callable(policy):
         contender = Contender(getattr(policy, "__name__", type(policy).__name__), policy)
     else:

@@ -1,6 +1,7 @@
 """Evaluating policies on the same episodes."""
 
 import functools
+import inspect
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -45,6 +46,11 @@ def evaluate(
     **options: Any,
 ) -> Evaluation:
     """Play episode i of every policy as the first episode of `seed + i`. Options are `sweep`'s."""
+    if unknown := options.keys() - inspect.signature(sweep).parameters.keys():
+        key = min(unknown)
+        raise TypeError(
+            f"evaluate has no option {key!r}. A setting goes as settings={{{key!r}: ...}}."
+        )
     return sweep(env, policies, [settings or {}], episodes, seed, **options)[0]
 
 
@@ -77,10 +83,11 @@ def sweep(
     for (variant, settings), (entry, contender) in itertools.product(
         enumerate(variants), enumerate(entries)
     ):
-        fitting = fitting_batch(spec, {**settings, **contender.settings}, seed)
+        shown = contender.shown(settings)
+        fitting = fitting_batch(spec, shown, seed)
         seeds, size = range(seed, seed + episodes), batch_size or fitting
         batches = [seeds[start : start + size] for start in range(0, episodes, size)]
-        portable = attached(scenario, {**settings, **contender.settings})
+        portable = attached(scenario, shown)
         jobs += [_Job(variant, entry, portable, contender, batch) for batch in batches]
 
     played: list[list[list[Batch | str]]] = [[[] for _ in entries] for _ in variants]
