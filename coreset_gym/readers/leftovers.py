@@ -15,18 +15,15 @@ _PAIRS = (("x", "y"), ("lon", "lat"), ("lng", "lat"), ("longitude", "latitude"))
 def name_rows(table: Table) -> dict[str, np.ndarray]:
     """How a user finds each row again: its number from 1 and, if the table has one, its id."""
     names = {"row": np.arange(1, len(table.kept) + 1)}
-    unused = _unused(table)
-    ids = (unused[name] for pattern in _IDS for name in unused if re.fullmatch(pattern, name))
-    if (column := next(ids, None)) is not None:
-        table.report.columns["id"] = table.key(column)
+    if (column := _id_column(table)) is not None:
         codes, texts = table.labels(column)
         names["id"] = texts.to_numpy()[codes]
     return names
 
 
 def note_unused(table: Table) -> None:
-    if unused := _unused(table):
-        table.report.notes.append(f"Not used: {', '.join(map(table.name, unused.values()))}.")
+    if unused := sorted({*_unused(table).values()} - {_id_column(table)}):
+        table.report.notes.append(f"Not used: {', '.join(map(table.name, unused))}.")
 
 
 def doubt_unused(table: Table, axes: tuple[str, str]) -> None:
@@ -48,6 +45,12 @@ def doubt_unused(table: Table, axes: tuple[str, str]) -> None:
         names = " and ".join(map(table.name, guess.values()))
         roles = ", ".join(f"{role}={table.key(column)!r}" for role, column in guess.items())
         table.report.doubts.append(f"No use is made of {names}: perhaps give columns={{{roles}}}.")
+
+
+def _id_column(table: Table) -> int | None:
+    unused = _unused(table)
+    ids = (unused[name] for pattern in _IDS for name in unused if re.fullmatch(pattern, name))
+    return next(ids, None)
 
 
 def _unused(table: Table) -> dict[str, int]:

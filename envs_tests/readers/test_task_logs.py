@@ -26,6 +26,8 @@ def test_a_worked_example(tmp_path):
     assert list(log.report.dropped.values()) == [1, 1]
     assert log.clock.tell(250) == "14.03.2026 08:04:10"
     assert (log.names["row"].tolist(), log.names["id"].tolist()) == ([2, 3, 1], ["1", "2", "3"])
+    again = read_task_log(save(tmp_path, LOG), log.report.columns)
+    assert again.names["id"].tolist() == ["1", "2", "3"]
 
 
 @pytest.mark.parametrize(
