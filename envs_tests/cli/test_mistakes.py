@@ -1,5 +1,6 @@
 """An ordinary mistake ends in a message that names it, before any work, and spoils no file."""
 
+import functools
 import os
 import signal
 import subprocess
@@ -34,7 +35,7 @@ def crashes(env): os._exit(1)
 def ratio(world): return 1 / 0
 def waits(env):
     print("waiting", flush=True)
-    time.sleep(600)
+    time.sleep(60)
 
 coreset_gym.register("Broken-v0", Broken)
 """,
@@ -179,7 +180,11 @@ def test_a_closed_pipe_is_no_error_to_report(line):
 def test_ctrl_c_stops_quietly(workers):
     line = f"evaluate Depots {SHORT} --policy mine:waits --policy mine:waits --workers {workers}"
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    with subprocess.Popen(COMMAND + line.split(), start_new_session=True, **pipes) as process:
+    # A test run that a script put in the background ignores Ctrl-C, and its children inherit that.
+    listen = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(
+        COMMAND + line.split(), start_new_session=True, preexec_fn=listen, **pipes
+    ) as process:
         next(line for line in process.stdout if "waiting" in line)
         os.killpg(process.pid, signal.SIGINT)  # as a terminal does
         rest = process.stdout.read()
