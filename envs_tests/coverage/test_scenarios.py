@@ -69,6 +69,24 @@ def test_clients_stay_on_the_floor_of_a_space():
     np.testing.assert_allclose(frames[..., 2], -4, atol=1e-5)
 
 
+PINS = {
+    "Depots": (54.15474, 4.10274),
+    "Tethered": (4.394067, 2.117886),
+    "Relay": (31.62693, 3.852404),
+    "Crowd": (428.6924, 63.11275),
+}
+
+
+@pytest.mark.parametrize("name", PINS)
+def test_a_recorded_episode_is_unchanged(name):
+    """A change here changes every published figure, so it must be a decision."""
+    env = gym.make(f"CoresetGym/{name}-v0", horizon=40)
+    env.reset(seed=0)
+    for step in range(40):
+        info = env.step(np.sin(step / 9 + np.arange(env.action_space.shape[0])))[-1]
+    assert (info["mean_cost"], info["coreset_error"]) == pytest.approx(PINS[name], rel=1e-5)
+
+
 @part
 class Leaving(DepotMotion):
     @kernel
