@@ -13,11 +13,11 @@ _PAIRS = (("x", "y"), ("lon", "lat"), ("lng", "lat"), ("longitude", "latitude"))
 
 
 def name_rows(table: Table) -> dict[str, np.ndarray]:
-    """How a user finds each row again: its number from 1 and, if the table has one, its id."""
-    names = {"row": np.arange(1, len(table.kept) + 1)}
+    """How a user finds each kept row again: its number from 1 and, if there is one, its id."""
+    names = {"row": np.flatnonzero(table.kept) + 1}
     if (column := _id_column(table)) is not None:
         codes, texts = table.labels(column)
-        names["id"] = texts.to_numpy()[codes]
+        names["id"] = texts.to_numpy()[codes[table.kept]]
     return names
 
 

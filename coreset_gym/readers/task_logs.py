@@ -80,7 +80,7 @@ def read_task_log(
         doubt_unused(table, axes)
     rows = np.column_stack([release, position, service, drop_off])[table.kept]
     order = np.lexsort(rows.T[::-1])
-    rows, names = rows[order], {key: each[table.kept][order] for key, each in names.items()}
+    rows, names = rows[order], {key: each[order] for key, each in names.items()}
     release, position, service, drop_off = rows[:, 0], rows[:, 1:3], rows[:, 3], rows[:, 4:]
     projection = None
     if axes[0] == "lon":
@@ -100,7 +100,7 @@ def read_task_positions(source: Any) -> tuple[np.ndarray, Projection | None, dic
         table.load(range(table.width))
         axes = choose_axes(found, {})
         points = read_points(table, found, axes)[table.kept]
-        names = {key: each[table.kept] for key, each in name_rows(table).items()}
+        names = name_rows(table)
     if "t" in found:
         name = table.name(found["t"][0][0])
         table.report.doubts.append(
