@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# uv finds or fetches the Python that .python-version names, whichever one python3 is.
+UV := UV_SYSTEM_CERTS=1 .venv-uv/bin/uv --quiet
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 # RLlib pins the oldest Gymnasium that we allow, so one more environment serves both.
@@ -9,15 +11,19 @@ OLD_INSTALLED := .venv-oldest/.installed
 
 install: $(INSTALLED)
 
-$(INSTALLED): pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[train,minari,dev]"
+.venv-uv/bin/uv:
+	$(PYTHON) -m venv .venv-uv
+	.venv-uv/bin/pip install --quiet --constraint constraints.txt uv
+
+$(INSTALLED): pyproject.toml constraints.txt .python-version | .venv-uv/bin/uv
+	$(UV) venv --clear --seed .venv
+	$(UV) pip install --python .venv --constraint constraints.txt --editable ".[train,minari,dev]"
 	touch $@
 
-$(OLD_INSTALLED): pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv-oldest
+$(OLD_INSTALLED): pyproject.toml constraints.txt .python-version | .venv-uv/bin/uv
+	$(UV) venv --clear --seed .venv-oldest
 	sed 's/^gymnasium==.*/gymnasium==1.2.2/' constraints.txt > .venv-oldest/constraints.txt
-	$(OLD_BIN)/pip install --quiet --constraint .venv-oldest/constraints.txt \
+	$(UV) pip install --python .venv-oldest --constraint .venv-oldest/constraints.txt \
 		--editable ".[train,minari,rllib]" psutil pytest pytest-xdist
 	touch $@
 

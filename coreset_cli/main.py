@@ -13,17 +13,17 @@ import click
 from coreset_cli.failures import explain
 
 COMMANDS = {
-    "list": "coreset_cli.listing:list_command",
-    "demo": "coreset_cli.demo:demo",
-    "evaluate": "coreset_cli.evaluation:evaluate",
-    "train": "coreset_cli.training:train",
-    "render": "coreset_cli.animation:render",
-    "export": "coreset_cli.export:export",
-    "collect": "coreset_cli.collection:collect",
-    "bench": "coreset_cli.bench:bench",
-    "inspect": "coreset_cli.inspection:inspect",
-    "leaderboard": "coreset_cli.leaderboard:leaderboard",
-    "reproduce": "coreset_cli.reproduction:reproduce",
+    "list": "coreset_cli.commands.list:list_command",
+    "demo": "coreset_cli.commands.demo:demo",
+    "evaluate": "coreset_cli.commands.evaluate:evaluate",
+    "train": "coreset_cli.commands.train:train",
+    "render": "coreset_cli.commands.render:render",
+    "export": "coreset_cli.commands.export:export",
+    "collect": "coreset_cli.commands.collect:collect",
+    "bench": "coreset_cli.commands.bench:bench",
+    "inspect": "coreset_cli.commands.inspect:inspect",
+    "leaderboard": "coreset_cli.commands.leaderboard:leaderboard",
+    "reproduce": "coreset_cli.commands.reproduce:reproduce",
 }
 
 
@@ -49,7 +49,7 @@ class _Commands(click.Group):
             except KeyboardInterrupt:
                 click.echo("Stopped.", err=True)
                 context.exit(130)
-            except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+            except click.ClickException, click.exceptions.Exit, BrokenPipeError:
                 raise
             except Exception as error:
                 if context.params["traceback"]:

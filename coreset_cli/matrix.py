@@ -13,7 +13,7 @@ from gymnasium.envs.registration import EnvSpec
 from coreset_baselines import Contender, timing
 from coreset_baselines.catalogue import BASELINES
 from coreset_baselines.evaluation.contenders import as_contender, scenario_of
-from coreset_cli.tables import Table
+from coreset_cli.reports.tables import Table
 from coreset_gym.clustering.methods import KINDS
 from coreset_gym.coverage import config
 from coreset_gym.registry import aec_env, find_spec, make_team_vec, parallel_env

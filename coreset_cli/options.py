@@ -111,7 +111,7 @@ def find_contenders(
     spec: EnvSpec,
     settings: Mapping[str, Any],
     points: Sequence[Mapping[str, Any]] = ({},),
-) -> tuple[list["Contender"], dict[str, Any]]:
+) -> tuple[list[Contender], dict[str, Any]]:
     """What each `--policy` names, and the settings to play them under.
 
     Only here do folders become policies. An agent brings the view that it was trained with, and

@@ -57,21 +57,21 @@ def find_spec(env: str | EnvSpec) -> EnvSpec:
     return known[env]
 
 
-def parallel_env(env: str | EnvSpec, **settings: Any) -> "pettingzoo.ParallelEnv":
+def parallel_env(env: str | EnvSpec, **settings: Any) -> pettingzoo.ParallelEnv:
     """A scenario as a PettingZoo environment in which all robots act at once."""
     from coreset_gym.api.parallel import TeamEnv
 
     return TeamEnv(**(find_spec(env).kwargs | settings))
 
 
-def aec_env(env: str | EnvSpec, **settings: Any) -> "pettingzoo.AECEnv":
+def aec_env(env: str | EnvSpec, **settings: Any) -> pettingzoo.AECEnv:
     """A scenario as a PettingZoo environment in which robots act in turn."""
     from coreset_gym.api.turns import TurnEnv
 
     return TurnEnv(**(find_spec(env).kwargs | settings))
 
 
-def make_team_vec(env: str | EnvSpec, num_envs: int = 1, **settings: Any) -> "TeamBatchEnv":
+def make_team_vec(env: str | EnvSpec, num_envs: int = 1, **settings: Any) -> TeamBatchEnv:
     """Every robot's own view of a batch of worlds, for multi-agent trainers."""
     from coreset_gym.api.vector import TeamBatchEnv
 

@@ -46,4 +46,4 @@ def make_policy(name: str, env: Any, *, seed: int = 0, **options: Any) -> Any:
     if unmet:
         keywords = ", ".join(f"{key}={value!r}" for key, value in unmet.items())
         raise ValueError(f"The baseline {name!r} needs an environment made with {keywords}.")
-    return Policy(baseline(worlds, baseline.Options(**options), seed), env)
+    return Policy(baseline(worlds.problem, worlds.n_worlds, baseline.Options(**options), seed), env)

@@ -7,8 +7,12 @@ import numpy as np
 from gymnasium import Space
 from gymnasium.vector import AsyncVectorEnv
 
-from coreset_baselines.baseline import Baseline
+from coreset_baselines.baseline import OBSERVATION, STATE, VIEW, Baseline
+from coreset_gym.api.parallel import TeamEnv
 from coreset_gym.api.turns import TurnEnv
+from coreset_gym.api.vector import TeamBatchEnv
+from coreset_gym.core.actions import is_finite
+from coreset_gym.core.problem import Problem
 from coreset_gym.core.worlds import Worlds
 
 Act = Callable[[Any], Any]
@@ -67,49 +71,122 @@ def _require_plain(env: Any, inner: Any, prefix: str = "") -> None:
 
 
 class Policy:
-    """Maps an observation, a batch of them or PettingZoo's dict to actions of the same form."""
+    """Maps an observation, a batch of them or PettingZoo's dict to actions of the same form.
+
+    On a team interface it also takes `state()`, and then returns an action per robot.
+    """
 
     def __init__(self, baseline: Baseline, env: Any) -> None:
-        self.baseline = baseline
-        in_rounds = isinstance(env.unwrapped, TurnEnv) and not baseline.worlds.takes_turns
-        self._rounds = env.unwrapped if in_rounds else None
+        self.baseline, self.sees = baseline, baseline.sees
+        self._env, self._worlds, self._problem = env.unwrapped, worlds_of(env), baseline.problem
         self._round: dict[str, np.ndarray] = {}
 
     def __call__(self, observation: Any) -> Any:
+        problem, env, n_worlds = self._problem, self._env, self._worlds.n_worlds
         if isinstance(observation, Mapping):
-            return self._together(observation)
-        if self._rounds is not None:
-            return self._in_turn(self._rounds)
+            views = _finite([_view_of(agent, observation) for agent in _agents(problem)])
+            return self._by_agent(self._on_views(views))
         if isinstance(observation, tuple) and observation and isinstance(observation[-1], Mapping):
             raise ValueError(
                 "A policy takes the observation alone: unpack what reset or step gave."
             )
-        worlds = self.baseline.worlds
-        batch = np.ascontiguousarray(observation, np.float32)
-        shape = (worlds.n_worlds, worlds.layout.size)
+        batch, shape = _finite(observation), (n_worlds, problem.layout.size)
+        if isinstance(env, TurnEnv) and not problem.takes_turns:
+            return self._in_turn(batch)
+        if isinstance(env, TeamEnv) and (1, *batch.shape) == shape:
+            return self._by_agent(self._for_team(batch[None])[0])
         if batch.shape == shape:
-            return self.baseline.act(batch)
+            return self._for_team(batch) if isinstance(env, TeamBatchEnv) else self._central(batch)
         if (1, *batch.shape) == shape:
-            return self.baseline.act(batch[None])[0]
-        team = worlds.n_worlds * worlds.n_robots * worlds.layout.size
-        if batch.size == team and batch.shape[-1] == shape[1]:
-            if worlds.takes_turns:
-                views = batch.reshape(-1, shape[1])
-                return self.baseline.act_together(views).reshape(batch.shape[:-1])
-            return self.baseline.act(worlds.observe()).reshape(*batch.shape[:-1], -1)
+            return self._central(batch[None])[0]
+        width = problem.view_layout.size
+        if batch.shape[-1:] == (width,) and batch.size == n_worlds * problem.n_robots * width:
+            actions = self._on_views(batch.reshape(-1, width))
+            return actions.reshape(*batch.shape[:-1], *problem.robot_action_space.shape)
         raise ValueError(f"This policy takes observations of shape {shape}, not {batch.shape}.")
 
     def counters(self) -> dict[str, np.ndarray]:
         return self.baseline.counters()
 
-    def _together(self, views: Mapping[str, Any]) -> dict[str, np.ndarray]:
-        agents = [f"robot_{index}" for index in range(self.baseline.worlds.n_robots)]
-        stacked = np.array([views[agent] for agent in agents], np.float32)
-        return dict(zip(agents, self.baseline.act_together(stacked), strict=True))
+    def _central(self, observations: np.ndarray) -> np.ndarray:
+        if self.sees == VIEW and not self._problem.takes_turns:
+            return self._on_views(self._views_for(observations)).reshape(len(observations), -1)
+        if self.sees == STATE:
+            self._require_present(observations, self._worlds.observe())
+            self.baseline.watch(self._worlds.state)
+        return self.baseline.act(observations)
 
-    def _in_turn(self, env: TurnEnv) -> np.ndarray:
-        """Decide for the team when a round opens, and hand each robot its share."""
-        agent = env.agent_selection
-        if agent == env.possible_agents[0] or agent not in self._round:
-            self._round = self._together({each: env.observe(each) for each in env.possible_agents})
+    def _for_team(self, observations: np.ndarray) -> np.ndarray:
+        """An action per robot, from the central observations."""
+        problem = self._problem
+        if problem.takes_turns:  # the central observation is one robot's view
+            actions = self._on_views(self._views_for(observations))
+        else:
+            actions = self._central(observations)
+        return actions.reshape(-1, problem.n_robots, *problem.robot_action_space.shape)
+
+    def _on_views(self, views: np.ndarray) -> np.ndarray:
+        problem, worlds = self._problem, self._worlds
+        if views.shape[1:] != (problem.view_layout.size,):
+            width = problem.view_layout.size
+            raise ValueError(f"A robot's view has shape ({width},), not {views.shape[1:]}.")
+        if self.sees == OBSERVATION and problem.views_are_partial:
+            raise ValueError(
+                "This policy is central, and no robot's view here holds the whole world. "
+                "Hand it env.state(), or choose a policy that acts on a robot's view."
+            )
+        if self.sees == STATE:
+            self._require_present(views, worlds.robot_observations(worlds.observe()))
+            self.baseline.watch(worlds.state)
+        return self.baseline.act_together(views)
+
+    def _views_for(self, observations: np.ndarray) -> np.ndarray:
+        """The views that go with central observations, from the worlds if those lack them."""
+        views = self._problem.robot_views(observations)
+        if views is None:
+            self._require_present(observations, self._worlds.observe())
+            views = self._worlds.robot_observations(observations)
+        return views.reshape(-1, views.shape[-1])
+
+    def _require_present(self, given: np.ndarray, present: np.ndarray) -> None:
+        if not np.array_equal(given.ravel(), present.ravel()):
+            raise ValueError(
+                "This policy reads the environment that it was made for, and the observation is "
+                "not that environment's present one. Make a policy for each environment, and hand "
+                "it the latest observation unchanged."
+            )
+
+    def _by_agent(self, actions: np.ndarray) -> dict[str, np.ndarray]:
+        return dict(zip(_agents(self._problem), actions, strict=True))
+
+    def _in_turn(self, seen: np.ndarray) -> np.ndarray:
+        """One robot's action in a round. A central policy decides for all when the round opens."""
+        agent, agents, problem = self._env.agent_selection, _agents(self._problem), self._problem
+        robot = agents.index(agent)
+        is_central = seen.shape == (problem.layout.size,) and problem.is_central(seen)
+        if self.sees == VIEW and not is_central:
+            return self.baseline.act_alone(robot, seen)
+        if robot == 0 or agent not in self._round:
+            if is_central:
+                self._round = self._by_agent(self._for_team(seen[None])[0])
+            else:
+                self._round = self._by_agent(self._on_views(problem.views_like(robot, seen)))
         return self._round.pop(agent)
+
+
+def _agents(problem: Problem) -> list[str]:
+    return [f"robot_{index}" for index in range(problem.n_robots)]
+
+
+def _view_of(agent: str, views: Mapping[str, Any]) -> Any:
+    if agent not in views:
+        raise ValueError(f"The observations hold no view of {agent}, but {list(views)!r:.80}.")
+    return views[agent]
+
+
+def _finite(observations: Any) -> np.ndarray:
+    batch = np.ascontiguousarray(observations, np.float32)
+    if not is_finite(batch):
+        index = np.argwhere(~np.isfinite(batch))[0].tolist()
+        raise ValueError(f"The observation holds NaN or infinity, first at index {index}.")
+    return batch

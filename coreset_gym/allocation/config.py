@@ -10,7 +10,6 @@ from coreset_gym.allocation.listing import Listing, list_instance
 from coreset_gym.allocation.state import Weights
 from coreset_gym.clustering.methods import KINDS
 from coreset_gym.core.settings import Scenario, suggest
-from coreset_gym.core.worlds import Worlds
 from coreset_gym.maps.grid import GridMap
 from coreset_gym.maps.places import planar_points
 
@@ -27,6 +26,8 @@ class Allocation(Scenario):
     """Robots serve tasks. A subclass may define `draw_tasks(rng, count)`: see `generated`."""
 
     family = "allocation"
+    problem_type = "coreset_gym.allocation.problem:AllocationProblem"
+    worlds_type = "coreset_gym.allocation.worlds:AllocationWorlds"
     view_settings = frozenset(
         {"compressor", "n_slots", "commit", "new_tasks"}
         | {"n_clusters", "threshold_factor", "linkage", "metric"}
@@ -190,11 +191,6 @@ class Allocation(Scenario):
         from coreset_gym.readers.positions import own_coordinates
 
         return own_coordinates(np.asarray(points, float), worlds.projection)
-
-    def build(self, n_worlds: int) -> Worlds:
-        from coreset_gym.allocation.worlds import AllocationWorlds
-
-        return AllocationWorlds(self, n_worlds)
 
 
 def _one_of(value: Any, choices: tuple[str, ...]) -> str:

@@ -17,8 +17,8 @@ from coreset_gym.allocation.state import (
     State,
 )
 from coreset_gym.clustering.methods import recluster
+from coreset_gym.compiler.jit import inlined
 from coreset_gym.core.batch import Record
-from coreset_gym.core.jit import inlined
 from coreset_gym.core.streams import COMPRESSOR
 
 

@@ -19,12 +19,12 @@ _TABLES = {".csv", ".tsv", ".parquet"}
 class Listing(NamedTuple):
     points: np.ndarray  # (tasks, 2)
     depots: np.ndarray  # rows of `points`
-    projection: "Projection | None" = None  # from the input's degrees to these metres
+    projection: Projection | None = None  # from the input's degrees to these metres
     release: np.ndarray | None = None  # this and the next two come from a log
     service: np.ndarray | None = None
     drop_offs: np.ndarray = NO_POINTS  # (tasks, 2), NaN for a task that has none
     names: Mapping[str, np.ndarray] = {}  # how the input knows each task: `row`, and perhaps `id`
-    clock: "Clock | None" = None  # of a log that writes its times in another way than we count
+    clock: Clock | None = None  # of a log that writes its times in another way than we count
 
     @property
     def delivered(self) -> np.ndarray:

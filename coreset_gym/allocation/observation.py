@@ -10,8 +10,8 @@ import numpy as np
 
 from coreset_gym.allocation.events import may_wait, way_ahead
 from coreset_gym.allocation.state import FAILED, FREE, NOTHING, SINGLETONS, State
+from coreset_gym.compiler.jit import inlined
 from coreset_gym.core.batch import Record
-from coreset_gym.core.jit import inlined
 from coreset_gym.core.layout import Field, Layout, Table
 from coreset_gym.maps.places import distance
 
@@ -26,23 +26,23 @@ HEADER = (
     Field("to_come", 0, 1),  # the share that is not yet released
 )
 ROBOT = (
-    Field("robot_position", -1, 1, 2),  # on a map, a travelling robot shows at its last stop
-    Field("robot_goal", -1, 1, 2),  # where it will be free
-    Field("robot_time_until_free", 0, FAR),
-    Field("robot_distance", 0, FAR),  # so far
-    Field("robot_way_home", 0, FAR),  # 0 on open routes
-    Field("robot_free", 0, 1),  # it has yet to choose at this moment
-    Field("robot_working", 0, 1),  # it has not failed
+    Field("position", -1, 1, 2),  # on a map, a travelling robot shows at its last stop
+    Field("goal", -1, 1, 2),  # where it will be free
+    Field("time_until_free", 0, FAR),
+    Field("distance", 0, FAR),  # so far
+    Field("way_home", 0, FAR),  # 0 on open routes
+    Field("free", 0, 1),  # it has yet to choose at this moment
+    Field("working", 0, 1),  # it has not failed
 )
 SLOT = (
-    Field("slot_position", -1, 1, 2),  # the mean of its tasks
-    Field("slot_entry", -1, 1, 2),  # its task that is nearest to the viewer's goal
-    Field("slot_distance", 0, FAR),  # the way there
-    Field("slot_lead", -FAR, _UNRIVALLED),  # how much sooner than any other the viewer gets there
-    Field("slot_spread", 0, 2),  # the root mean square distance from the mean
-    Field("slot_count", 0, MANY),  # 0 in an empty slot, like all else
-    Field("slot_share", 0, 1),  # of the open tasks
-    Field("slot_wait", 0, FAR),  # of its oldest task
+    Field("position", -1, 1, 2),  # the mean of its tasks
+    Field("entry", -1, 1, 2),  # its task that is nearest to the viewer's goal
+    Field("distance", 0, FAR),  # the way there
+    Field("lead", -FAR, _UNRIVALLED),  # how much sooner than any other the viewer gets there
+    Field("spread", 0, 2),  # the root mean square distance from the mean
+    Field("count", 0, MANY),  # 0 in an empty slot, like all else
+    Field("share", 0, 1),  # of the open tasks
+    Field("wait", 0, FAR),  # of its oldest task
 )
 HEADER_WIDTH, ROBOT_WIDTH, SLOT_WIDTH = (Layout(*each).size for each in (HEADER, ROBOT, SLOT))
 

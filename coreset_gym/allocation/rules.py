@@ -15,8 +15,8 @@ from coreset_gym.allocation.state import (
     WAITING,
     State,
 )
-from coreset_gym.core.batch import row
-from coreset_gym.core.jit import inlined, kernel
+from coreset_gym.compiler.jit import inlined, kernel
+from coreset_gym.compiler.rows import row
 from coreset_gym.core.streams import FAILURES, STARTS, TASKS, begin_episode
 from coreset_gym.core.worlds import RESET, STEP
 from coreset_gym.maps.places import distance

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coreset_gym.compiler.jit import inlined, scratch
 from coreset_gym.core.batch import Record
-from coreset_gym.core.jit import inlined, scratch
 from coreset_gym.core.streams import below, between, uniform
 
 _HOT_SHARE = 0.8  # of the tasks gather at hot spots; the others fall anywhere

@@ -3,32 +3,22 @@
 from collections.abc import Callable
 
 import numpy as np
-from gymnasium.spaces import Discrete
 
 from coreset_gym.allocation import rules
 from coreset_gym.allocation.config import Allocation
 from coreset_gym.allocation.external import cluster_externally
 from coreset_gym.allocation.generated import place_own_tasks
-from coreset_gym.allocation.ground import Ground, survey
-from coreset_gym.allocation.observation import new_layout
+from coreset_gym.allocation.ground import Ground
+from coreset_gym.allocation.problem import AllocationProblem
 from coreset_gym.allocation.state import (
-    ARRIVALS,
     EXTERNAL,
     METRICS,
     NOBODY,
-    SINGLETONS,
-    TIMED,
-    Frame,
-    Rules,
     State,
     new_arrays,
 )
-from coreset_gym.clustering.linkage import LINKAGES
-from coreset_gym.clustering.methods import KINDS, KMEANS, Method
-from coreset_gym.clustering.metrics import MAX_POINTS
-from coreset_gym.clustering.metrics import METRICS as DISTANCES
-from coreset_gym.core.batch import row
-from coreset_gym.core.jit import bind
+from coreset_gym.compiler.jit import bind
+from coreset_gym.compiler.rows import row
 from coreset_gym.core.worlds import KEEP, RESET, Snapshot, Worlds
 from coreset_gym.maps.grid import GridMap
 from coreset_gym.maps.places import positions
@@ -38,9 +28,7 @@ _bound: dict[Callable[..., None], Callable[..., None]] = {}
 
 
 class AllocationWorlds(Worlds):
-    family = "allocation"
     play = staticmethod(rules.play)
-    takes_turns = True
     exposed = (
         "tasks",
         "drop_offs",
@@ -60,36 +48,31 @@ class AllocationWorlds(Worlds):
     state: State
     _offers: tuple[np.ndarray, np.ndarray] | None = None  # kept until the state changes
 
-    def __init__(self, config: Allocation, n_worlds: int) -> None:
-        ground = survey(config)
+    def __init__(self, problem: AllocationProblem, n_worlds: int) -> None:
+        config, ground = problem.config, problem.ground
         self.grid, self.corners = ground.map, ground.corners
         self.projection, self.n_robots = ground.listing.projection, config.n_robots
         self.task_names, self.log_clock = ground.names, ground.listing.clock
-        self.n_slots = max(ground.n_tasks, 1) if config.n_slots == "all" else config.n_slots
+        self.n_slots = problem.n_slots
         if n_worlds * (ground.n_tasks + self.n_robots + self.n_slots) > MAX_ROWS:
             raise ValueError(
                 f"{n_worlds:,} worlds of {ground.n_tasks:,} tasks and {self.n_slots:,} slots pass "
                 f"the limit of {MAX_ROWS:,} in all. Use fewer worlds."
             )
-        self.layout = new_layout(self.n_robots, self.n_slots)
-        self.action_space = Discrete(self.n_slots + 1)
-        self.robot_action_space = Discrete(self.n_slots + 1)
-        unit = float(np.ptp(ground.corners, axis=0).max()) / 2 or 1.0
-        x, y = ground.corners.mean(axis=0).tolist()
         state = State(
             **new_arrays(
                 n_worlds, ground.n_tasks, self.n_robots, self.n_slots, len(ground.drop_offs)
             ),
             table=ground.table,
             source=ground.source,
-            method=_method(config, ground),
-            rules=_rules(config, ground, self.n_slots),
-            frame=Frame(x, y, unit),
+            method=problem.method,
+            rules=problem.rules,
+            frame=problem.frame,
         )
         if ground.listing.release is not None:
             _copy_log(ground, state)
         self._generates = config.generates
-        super().__init__(config, state)
+        super().__init__(problem, state)
 
     def advance(self, orders: np.ndarray, actions: np.ndarray) -> np.ndarray:
         self._offers = None
@@ -188,10 +171,6 @@ class AllocationWorlds(Worlds):
         """The floor plan, with its walls thickened."""
         return self.grid
 
-    def reward_scale(self, index: int) -> float:
-        """An episode's rewards add up to minus its cost over this."""
-        return self.state.rules.reward_scale
-
 
 def _call(function: Callable[..., None], *arguments: object) -> None:
     """Every state has the same type, so a kernel's arguments are checked only the first time."""
@@ -206,51 +185,3 @@ def _copy_log(ground: Ground, state: State) -> None:
     state.tasks["release"], state.tasks["service"] = listing.release, listing.service
     state.tasks["exit"][:, listing.delivered] = first + np.arange(len(ground.drop_offs))
     state.places[:, first:] = ground.drop_offs
-
-
-def _arrivals(config: Allocation, ground: Ground) -> int:
-    times_are_given = config.generates or ground.listing.release is not None
-    return (
-        TIMED if times_are_given and config.arrivals == "none" else ARRIVALS.index(config.arrivals)
-    )
-
-
-def _method(config: Allocation, ground: Ground) -> Method:
-    if not isinstance(config.compressor, str):
-        kind = EXTERNAL
-    else:
-        kind = SINGLETONS if config.compressor == "none" else KINDS.index(config.compressor)
-    at_once = ground.n_tasks if config.new_tasks == "recluster" else ground.n_listed
-    straight = config.metric == "euclidean" or (config.metric == "path" and ground.map is None)
-    all_pairs = config.compressor == "agglomerative" or (kind >= 0 and not straight)
-    trickle = _arrivals(config, ground) == TIMED and config.new_tasks == "greedy"
-    if all_pairs and not trickle and at_once > MAX_POINTS:
-        raise ValueError(
-            f"compressor={config.compressor!r} holds every pair of at most {MAX_POINTS:,} tasks, "
-            f"and here there are {at_once:,}. Use 'none', or 'kmeans' with metric='euclidean'."
-        )
-    n_clusters = config.n_clusters or (config.n_robots if kind == KMEANS else 0)
-    linkage, metric = LINKAGES.index(config.linkage), DISTANCES.index(config.metric)
-    return Method(kind, linkage, metric, config.threshold_factor, n_clusters)
-
-
-def _rules(config: Allocation, ground: Ground, n_slots: int) -> Rules:
-    weights = config.weights
-    diagonal = float(np.linalg.norm(np.ptp(ground.corners, axis=0))) or 1.0
-    per_length = weights.distance + (weights.makespan + weights.waiting) / config.max_speed
-    n_kept = config.n_clusters or 0
-    if not n_kept and _arrivals(config, ground) == TIMED:  # or all would join the first task
-        n_kept = config.n_robots if config.compressor == "kmeans" else n_slots
-    return Rules(
-        speed=config.max_speed,
-        return_home=config.return_home,
-        whole_cluster=config.commit == "cluster",
-        greedy=config.new_tasks == "greedy",
-        n_kept=min(n_kept, ground.n_tasks),
-        arrivals=_arrivals(config, ground),
-        n_first=0 if _arrivals(config, ground) == TIMED else ground.n_listed,
-        burst_on_clusters=config.burst_trigger == "clusters",
-        failure_rate=config.failure_rate,
-        weights=weights,
-        reward_scale=diagonal * per_length,
-    )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coreset_gym.core.jit import allocating_kernel, inlined, kernel
+from coreset_gym.compiler.jit import allocating_kernel, inlined, kernel
 
 LINKAGES = ("average", "single", "complete")
 AVERAGE, SINGLE, COMPLETE = range(3)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from coreset_gym.clustering.metrics import EUCLIDEAN, Cloud
-from coreset_gym.core.jit import allocating_kernel, inlined
+from coreset_gym.compiler.jit import allocating_kernel, inlined
 from coreset_gym.core.streams import below, uniform
 
 _RESTARTS = 10

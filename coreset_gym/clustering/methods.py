@@ -7,8 +7,8 @@ import numpy as np
 from coreset_gym.clustering.linkage import link
 from coreset_gym.clustering.means import split
 from coreset_gym.clustering.metrics import EUCLIDEAN, MAX_POINTS, PATH, Cloud, measure_pairs
+from coreset_gym.compiler.jit import allocating_kernel
 from coreset_gym.core.batch import Record
-from coreset_gym.core.jit import allocating_kernel
 
 KINDS = ("agglomerative", "kmeans", "kmeans_threshold")
 AGGLOMERATIVE, KMEANS, KMEANS_THRESHOLD = range(3)

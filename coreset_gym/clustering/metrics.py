@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coreset_gym.core.jit import allocating_kernel, kernel
+from coreset_gym.compiler.jit import allocating_kernel, kernel
 
 METRICS = ("path", "euclidean", "manhattan", "cosine")
 PATH, EUCLIDEAN, MANHATTAN, COSINE = range(4)

@@ -1,1 +1,1 @@
-"""What both families stand on: compilation, batches, random streams, settings, layouts."""
+"""What both families stand on: problems, batches of worlds, random streams, settings, layouts."""

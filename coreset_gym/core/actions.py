@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Box, Discrete
 
-from coreset_gym.core.jit import kernel
+from coreset_gym.compiler.jit import kernel
 
 
 def checked_actions(actions: Any, space: Box | Discrete, batch: tuple[int, ...] = ()) -> np.ndarray:
     """Actions of shape `batch + space.shape`, as contiguous float64 or, for choices, int64."""
     try:
         values = np.asarray(actions, np.float64, order="C")
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"An action must be an array of numbers, not {actions!r:.60}.") from None
     shape = batch + (space.shape or ())
     if values.shape != shape:
@@ -28,6 +28,19 @@ def checked_actions(actions: Any, space: Box | Discrete, batch: tuple[int, ...] 
             f"An action must be a whole number from 0 to {space.n - 1}, not {flat[stray]:g}."
         )
     return values.astype(np.int64)
+
+
+def is_finite(values: np.ndarray) -> bool:
+    """Of a contiguous float32 array."""
+    return _largest_size(values.ravel().view(np.int32)) < 0x7F800000
+
+
+@kernel
+def _largest_size(bits: np.ndarray) -> int:
+    top = np.int32(0)
+    for i in range(len(bits)):
+        top = max(top, np.int32(bits[i] & np.int32(0x7FFFFFFF)))
+    return int(top)
 
 
 def _first(flags: np.ndarray) -> list[int]:

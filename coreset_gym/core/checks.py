@@ -20,7 +20,7 @@ def checked_points(
     """A float64 array of shape (points, axes), which may have no rows. It may be no copy."""
     try:
         rows = np.asarray(points, np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(
             f"{name} must be rows of numbers, all of one length, not {points!r:.60}."
         ) from None

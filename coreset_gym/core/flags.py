@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from coreset_gym.core.instructions import WORD, lowest_bit, pack_bits
-from coreset_gym.core.jit import inlined
+from coreset_gym.compiler.instructions import WORD, lowest_bit, pack_bits
+from coreset_gym.compiler.jit import inlined
 
 SPARE = 4  # entries past the end of a list that `list_flags` may overwrite
 

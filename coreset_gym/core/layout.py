@@ -1,10 +1,13 @@
-"""Names for the parts of a flat observation."""
+"""The layout of a flat observation. Its Box, its named views and kernels' records all follow."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium.spaces import Box
+
+from coreset_gym.compiler.blocks import Block
 
 
 class Field(NamedTuple):
@@ -15,7 +18,7 @@ class Field(NamedTuple):
 
 
 class Table(NamedTuple):
-    """Rows with the same fields, one after the other: the robots, say."""
+    """Rows with the same fields. The table `robots` shows `position` as `robot_position`."""
 
     name: str
     n_rows: int
@@ -34,12 +37,12 @@ class Views(dict[str, Any]):
 class Layout:
     """A flat observation as a sequence of fields and tables."""
 
-    def __init__(self, *blocks: Field | Table) -> None:
-        self.blocks = blocks
-        self.size = sum(_size(block) for block in blocks)
+    def __init__(self, *parts: Field | Table) -> None:
+        self.parts = parts
+        self.size = sum(map(_size, parts))
 
     def space(self) -> Box:
-        low, high = np.concatenate([_bounds(block) for block in self.blocks], axis=1)
+        low, high = np.concatenate([_bounds(part) for part in self.parts], axis=1)
         return Box(low.astype(np.float32), high.astype(np.float32))
 
     def split(self, observation: Any) -> Views:
@@ -47,31 +50,48 @@ class Layout:
         if observation.shape[-1:] != (self.size,):
             shape = tuple(observation.shape)
             raise ValueError(f"An observation here has {self.size} numbers; got shape {shape}.")
-        return _split(observation, self.blocks)
+        return _split(observation, self.parts, "")
+
+    def header(self) -> Block:
+        """The fields before the first table, as one row."""
+        fields = list(itertools.takewhile(lambda part: isinstance(part, Field), self.parts))
+        return Block(_record(fields), 0, 1)
+
+    def block(self, name: str) -> Block:
+        """A table as records, or a field as plain numbers."""
+        index = [part.name for part in self.parts].index(name)
+        part, start = self.parts[index], sum(map(_size, self.parts[:index]))
+        if isinstance(part, Table):
+            return Block(_record(part.fields), start, part.n_rows)
+        return Block(np.dtype(np.float32), start, _size(part))
 
 
-def _size(block: Field | Table) -> int:
-    if isinstance(block, Table):
-        return block.n_rows * sum(_size(field) for field in block.fields)
-    return 1 if block.width is None else block.width
+def _record(fields: Sequence[Any]) -> np.dtype:
+    members = [(each.name, "f4", () if each.width is None else (each.width,)) for each in fields]
+    return np.dtype((np.record, np.dtype(members, align=True)))
 
 
-def _bounds(block: Field | Table) -> np.ndarray:
-    if isinstance(block, Table):
-        one_row = np.concatenate([_bounds(field) for field in block.fields], axis=1)
-        return np.tile(one_row, block.n_rows)
-    return np.tile([[block.low], [block.high]], _size(block))
+def _size(part: Field | Table) -> int:
+    if isinstance(part, Table):
+        return part.n_rows * sum(map(_size, part.fields))
+    return 1 if part.width is None else part.width
 
 
-def _split(array: Any, blocks: Sequence[Field | Table]) -> Views:
+def _bounds(part: Field | Table) -> np.ndarray:
+    if isinstance(part, Table):
+        one_row = np.concatenate([_bounds(field) for field in part.fields], axis=1)
+        return np.tile(one_row, part.n_rows)
+    return np.tile([[part.low], [part.high]], _size(part))
+
+
+def _split(array: Any, parts: Sequence[Field | Table], prefix: str) -> Views:
     views, start = Views(), 0
-    for block in blocks:
-        view = array[..., start : start + _size(block)]
-        if isinstance(block, Table):
-            view = view.reshape(*view.shape[:-1], block.n_rows, _size(block) // block.n_rows)
-            views.update(_split(view, block.fields))
-        elif block.width is None:
+    for part in parts:
+        view = array[..., start : (start := start + _size(part))]
+        if isinstance(part, Table):
+            view = view.reshape(*view.shape[:-1], part.n_rows, sum(map(_size, part.fields)))
+            views.update(_split(view, part.fields, f"{part.name.removesuffix('s')}_"))
+        elif part.width is None:
             view = view[..., 0]
-        views[block.name] = view
-        start += _size(block)
+        views[prefix + part.name] = view
     return views

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, get_args
+from typing import Annotated, Any, ClassVar, get_args
 
 import numpy as np
 from pydantic import (
@@ -16,10 +16,7 @@ from pydantic import (
     field_validator,
 )
 
-from coreset_gym.core.plugins import checked_callable
-
-if TYPE_CHECKING:
-    from coreset_gym.core.worlds import Worlds
+from coreset_gym.core.plugins import checked_callable, resolve
 
 FILE_SETTINGS = ("trace", "instance", "map")
 
@@ -73,14 +70,21 @@ class Scenario(Settings):
     """The settings of one registered id. The first line of its docstring describes it to users."""
 
     family: ClassVar[str]
+    problem_type: ClassVar[str]  # this and the next are `module:Name`, and are loaded on use
+    worlds_type: ClassVar[str]
     view_settings: ClassVar[frozenset[str]]  # they change what policies see, and not the world
 
     reward: Annotated[Any, AfterValidator(checked_callable)] | None = Field(
         None, description="your own function of a world after its step, or module:function"
     )
 
-    def build(self, n_worlds: int) -> "Worlds":
-        raise NotImplementedError
+    def problem(self) -> Any:
+        """The `Problem` that these settings describe."""
+        return resolve(self.problem_type)(self)
+
+    def build(self, n_worlds: int) -> Any:
+        """A batch of `Worlds` that pose that problem."""
+        return resolve(self.worlds_type)(self.problem(), n_worlds)
 
     def split_settings(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """Further settings for training, and for testing on data that training did not see."""

@@ -6,7 +6,7 @@ under any policy or compressor. A stream is a one-element uint64 array, advanced
 
 import numpy as np
 
-from coreset_gym.core.jit import inlined, kernel
+from coreset_gym.compiler.jit import inlined, kernel
 
 SEED, EPISODE, CLIENTS, TASKS, STARTS, FAILURES, COMPRESSOR, POLICY = range(8)
 _NOISE_STEP = np.uint32(0x9E3779B9)

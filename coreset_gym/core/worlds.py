@@ -13,14 +13,15 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from gymnasium.error import ResetNeeded
-from gymnasium.spaces import Box, Discrete
+from gymnasium.spaces import Box
 from numpy.typing import DTypeLike
 
-from coreset_gym.core.batch import is_per_world, leaves, records
-from coreset_gym.core.jit import bind
-from coreset_gym.core.layout import Layout
+from coreset_gym.compiler.jit import bind
+from coreset_gym.compiler.rows import is_per_world
+from coreset_gym.core.batch import leaves, records
 from coreset_gym.core.plugins import resolve
-from coreset_gym.core.settings import Scenario, suggest
+from coreset_gym.core.problem import Problem
+from coreset_gym.core.settings import suggest
 from coreset_gym.core.streams import EPISODE, SEED, seed_streams
 
 KEEP, STEP, RESET = range(3)  # what `advance` can order a world to do
@@ -46,27 +47,25 @@ class Worlds(ABC):
     `start` to `stop` and writes their observations.
     """
 
-    family: ClassVar[str]
     play: ClassVar[Callable[..., None]]
     exposed: ClassVar[tuple[str, ...]]  # methods of a row that a single env shows as attributes
-    takes_turns: ClassVar[bool] = False  # one robot acts per step, under a mask
 
-    n_robots: int
-    layout: Layout
-    action_space: Box | Discrete
-    robot_action_space: Box | Discrete
     step_info: tuple[str, ...]  # readings in every `info`
     final_info: tuple[str, ...]  # readings in an episode's last `info`
     metrics: Mapping[str, str]  # an episode's metrics, `cost` first, and the reading of each
 
-    def __init__(self, config: Scenario, state: Any) -> None:
-        self.config = config
+    def __init__(self, problem: Problem, state: Any) -> None:
+        self.problem, self.config, self.family = problem, problem.config, problem.family
+        self.n_robots, self.n_slots = problem.n_robots, problem.n_slots
+        self.layout, self.takes_turns = problem.layout, problem.takes_turns
+        self.action_space = problem.action_space
+        self.robot_action_space = problem.robot_action_space
         self.state = state
         self.readings: np.ndarray = state.readings
         self.n_worlds = len(self.readings)
         self.threads = 1
         self._started = False
-        self._own_reward = resolve(config.reward)
+        self._own_reward = resolve(self.config.reward)
         self.state.streams[:, SEED, 0] = np.arange(self.n_worlds) + secrets.randbits(62)
 
     def seed(self, index: int, seed: int) -> None:
@@ -145,9 +144,9 @@ class Worlds(ABC):
         """As `advance`, with an action per robot: (worlds, robots, ...)."""
         return self.advance(orders, actions.reshape(self.idle_actions.shape))
 
-    @abstractmethod
     def reward_scale(self, index: int) -> float:
         """The cost that a reward of -1 stands for."""
+        return self.problem.reward_scale
 
     @abstractmethod
     def render(self, index: int) -> np.ndarray:

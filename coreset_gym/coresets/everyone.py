@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coreset_gym.core.jit import kernel, part
+from coreset_gym.compiler.jit import kernel, part
 from coreset_gym.coresets.owners import place
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
 
@@ -14,7 +14,7 @@ class Everyone(NamedTuple):
     error: float  # always 0
 
     @staticmethod
-    def new(n_worlds: int, n_seats: int, size: int, n_axes: int) -> "Everyone":
+    def new(n_worlds: int, n_seats: int, size: int, n_axes: int) -> Everyone:
         return Everyone(0.0)
 
     @kernel

@@ -5,15 +5,15 @@ and duplicate points need no special care. A min-heap holds the complements of i
 `place[seat]` is the index of a seat's entry.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-from coreset_gym.core.jit import inlined, kernel
+from coreset_gym.compiler.jit import inlined, kernel
 from coreset_gym.core.streams import noise
 from coreset_gym.geometry.distances import bits, from_bits
 
-Index: TypeAlias = Any  # an integer of any width
+type Index = Any  # an integer of any width
 
 
 @inlined

@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
+from coreset_gym.compiler.instructions import prefetch
+from coreset_gym.compiler.jit import inlined, kernel, part, scratch, stage
 from coreset_gym.core.flags import SPARE, list_flags
-from coreset_gym.core.instructions import prefetch
-from coreset_gym.core.jit import inlined, kernel, part, scratch, stage
 from coreset_gym.core.streams import noise, random_bits
 from coreset_gym.coresets.heaps import (
     Index,
@@ -69,7 +69,7 @@ class Kinematic(NamedTuple):
     @staticmethod
     def new(
         n_worlds: int, n_seats: int, size: int, n_axes: int, dtype: DTypeLike = np.float32
-    ) -> "Kinematic":
+    ) -> Kinematic:
         levels = new_levels(n_worlds, n_seats, size, n_axes, dtype)
         n_levels = levels.length.shape[1]
         return Kinematic(

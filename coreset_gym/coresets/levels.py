@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
+from coreset_gym.compiler.jit import inlined, kernel, scratch, stage
 from coreset_gym.core.flags import SPARE, list_flags
-from coreset_gym.core.jit import inlined, kernel, scratch, stage
 from coreset_gym.coresets.heaps import entry_of, seat_of, select, square_of
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
 from coreset_gym.geometry.distances import (

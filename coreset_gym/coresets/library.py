@@ -12,9 +12,9 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from coreset_gym.core.batch import row
+from coreset_gym.compiler.jit import bind
+from coreset_gym.compiler.rows import row
 from coreset_gym.core.checks import MAX_COORDINATE, checked_points, require_count
-from coreset_gym.core.jit import bind
 from coreset_gym.core.streams import COMPRESSOR, begin_episode, new_streams, seed_streams
 from coreset_gym.coresets import kinematic, net
 from coreset_gym.coresets.levels import measure_error, publish

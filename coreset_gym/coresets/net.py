@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
+from coreset_gym.compiler.jit import inlined, kernel, part, scratch, stage
+from coreset_gym.compiler.lookup import PAGE, look_up
 from coreset_gym.core.batch import aligned
 from coreset_gym.core.flags import SPARE, list_flags
-from coreset_gym.core.jit import inlined, kernel, part, scratch, stage
-from coreset_gym.core.lookup import PAGE, look_up
 from coreset_gym.coresets.owners import follow, place
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
 from coreset_gym.geometry.distances import (
@@ -42,7 +42,7 @@ class Net(NamedTuple):
     @staticmethod
     def new(
         n_worlds: int, n_seats: int, size: int, n_axes: int, dtype: DTypeLike = np.float32
-    ) -> "Net":
+    ) -> Net:
         return Net(
             owner=aligned((n_worlds, n_seats), np.int32),
             gap=aligned((n_worlds, n_seats), np.float32),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coreset_gym.core.jit import inlined, kernel, scratch
+from coreset_gym.compiler.jit import inlined, kernel, scratch
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
 from coreset_gym.geometry.distances import (
     BLOCK,

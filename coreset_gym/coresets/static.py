@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coreset_gym.core.jit import kernel, part
+from coreset_gym.compiler.jit import kernel, part
 from coreset_gym.core.streams import below
 from coreset_gym.coresets.levels import (
     Levels,
@@ -22,7 +22,7 @@ class Static(NamedTuple):
     levels: Levels
 
     @staticmethod
-    def new(n_worlds: int, n_seats: int, size: int, n_axes: int) -> "Static":
+    def new(n_worlds: int, n_seats: int, size: int, n_axes: int) -> Static:
         return Static(new_levels(n_worlds, n_seats, size, n_axes, np.float32))
 
     @kernel

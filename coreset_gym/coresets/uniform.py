@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coreset_gym.core.jit import inlined, kernel, part
+from coreset_gym.compiler.jit import inlined, kernel, part
 from coreset_gym.core.streams import uniform
 from coreset_gym.coresets.owners import follow, place, weigh
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
@@ -20,7 +20,7 @@ class Uniform(NamedTuple):
     sampled: np.ndarray  # (seats,) bool
 
     @staticmethod
-    def new(n_worlds: int, n_seats: int, size: int, n_axes: int) -> "Uniform":
+    def new(n_worlds: int, n_seats: int, size: int, n_axes: int) -> Uniform:
         return Uniform(np.zeros((n_worlds, n_seats)), np.zeros((n_worlds, n_seats), bool))
 
     @kernel

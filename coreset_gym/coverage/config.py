@@ -1,7 +1,7 @@
 """The settings that every coverage scenario has."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat
@@ -9,9 +9,6 @@ from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat
 from coreset_gym.core.plugins import checked_callable
 from coreset_gym.core.settings import Scenario
 from coreset_gym.coverage.frame import Frame
-
-if TYPE_CHECKING:
-    from coreset_gym.coverage.worlds import CoverageWorlds
 
 MAX_ROBOTS = 1_000
 MAX_SLOTS = 4_096
@@ -45,6 +42,8 @@ class Coverage(Scenario):
     """Subclasses give other defaults, and say how their clients move."""
 
     family: ClassVar[str] = "coverage"
+    problem_type = "coreset_gym.coverage.problem:CoverageProblem"
+    worlds_type = "coreset_gym.coverage.worlds:CoverageWorlds"
     view_settings: ClassVar[frozenset[str]] = frozenset(
         {"compressor", "coreset_size", "sensing_range"}
     )
@@ -74,11 +73,6 @@ class Coverage(Scenario):
     sensing_range: float | None = Field(
         None, gt=0, description="how far each robot's own view reaches"
     )
-
-    def build(self, n_worlds: int) -> "CoverageWorlds":
-        from coreset_gym.coverage.worlds import CoverageWorlds
-
-        return CoverageWorlds(self, n_worlds)
 
     def count_seats(self) -> int:
         """The most clients that are present at once."""

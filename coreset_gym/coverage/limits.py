@@ -1,5 +1,7 @@
 """From settings to `Limits`, and to a placement of the robots that keeps them all."""
 
+from typing import Any
+
 import numpy as np
 
 from coreset_gym.core.batch import shared
@@ -38,7 +40,9 @@ def _translate(config: Coverage, frame: Frame) -> tuple[Limits, np.ndarray]:
         if isinstance(other, tuple):
             fixed.append(other)
         ends.append((robot, other if isinstance(other, int) else config.n_robots + len(fixed) - 1))
-    nodes = [box.mean(axis=0)] * config.n_robots + [[*at, *floor[len(at) :]] for at in fixed]
+    nodes: list[Any] = [box.mean(axis=0)] * config.n_robots + [
+        [*at, *floor[len(at) :]] for at in fixed
+    ]
     limits = Limits(
         axes=tuple(range(len(config.arena))),
         n_robots=config.n_robots,

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from coreset_gym.core.jit import inlined, kernel
+from coreset_gym.compiler.jit import inlined, kernel
 from coreset_gym.core.layout import Field, Layout, Table
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
 from coreset_gym.coverage.state import Team
@@ -19,18 +19,18 @@ def new_layout(n_robots: int, n_slots: int, n_axes: int) -> Layout:
         return Field(name, -2, 2, n_axes)
 
     robot = [
-        vector("robot_position"),
-        vector("robot_velocity"),
-        vector("robot_pull"),
-        Field("robot_tether_slack", 0, 1),
-        Field("robot_link_slack", 0, 1),
-        Field("robot_present", 0, 1),
+        vector("position"),
+        vector("velocity"),
+        vector("pull"),
+        Field("tether_slack", 0, 1),
+        Field("link_slack", 0, 1),
+        Field("present", 0, 1),
     ]
     slot = [
-        vector("slot_position"),
-        vector("slot_velocity"),
-        Field("slot_share", 0, 1),
-        Field("slot_present", 0, 1),
+        vector("position"),
+        vector("velocity"),
+        Field("share", 0, 1),
+        Field("present", 0, 1),
     ]
     return Layout(
         Field("first", 0, 1),

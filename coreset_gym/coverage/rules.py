@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from coreset_gym.core.batch import Record, row
-from coreset_gym.core.jit import inlined, kernel, scratch
+from coreset_gym.compiler.jit import inlined, kernel, scratch
+from coreset_gym.compiler.rows import row
+from coreset_gym.core.batch import Record
 from coreset_gym.core.streams import CLIENTS, COMPRESSOR, STARTS, begin_episode, between
 from coreset_gym.core.worlds import KEEP, RESET, STEP
 from coreset_gym.coresets.state import Clients

@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from coreset_gym.core.batch import row
-from coreset_gym.core.jit import inlined, kernel, scratch
+from coreset_gym.compiler.jit import inlined, kernel, scratch
+from coreset_gym.compiler.rows import row
 from coreset_gym.coresets.state import Clients
 from coreset_gym.coverage.observation import (
     VIEWPOINT,

@@ -12,7 +12,6 @@ from coreset_gym.coverage.frame import Frame
 from coreset_gym.coverage.motion.replay import Replay
 
 if TYPE_CHECKING:
-    from coreset_gym.coverage.worlds import CoverageWorlds
     from coreset_gym.readers.frames import Frames, Outline
 
 _TRAINING_SHARE = 0.7
@@ -50,9 +49,9 @@ class Trace(Coverage):
     n_robots: int = default(Coverage, "n_robots", 3)
     coreset_size: int = default(Coverage, "coreset_size", 16)
 
-    _asked: "Trace | None" = PrivateAttr(None)  # of a settled scenario: the user's own settings
-    _outline: "Outline" = PrivateAttr()  # of a settled scenario
-    _frames: "Frames" = PrivateAttr()  # only while it is being built
+    _asked: Trace | None = PrivateAttr(None)  # of a settled scenario: the user's own settings
+    _outline: Outline = PrivateAttr()  # of a settled scenario
+    _frames: Frames = PrivateAttr()  # only while it is being built
 
     @field_validator("window")
     @classmethod
@@ -61,15 +60,18 @@ class Trace(Coverage):
             raise ValueError("it must begin before it ends")
         return window
 
-    def build(self, n_worlds: int) -> "CoverageWorlds":
+    def problem(self) -> Any:
         frames = self._load()
         config = self.settled(frames.outline)
         config._frames = frames
-        worlds = Coverage.build(config, n_worlds)
-        del config._frames
+        return Coverage.problem(config)
+
+    def build(self, n_worlds: int) -> Any:
+        worlds = super().build(n_worlds)
+        del worlds.config._frames
         return worlds
 
-    def settled(self, outline: "Outline") -> "Trace":
+    def settled(self, outline: Outline) -> Trace:
         """This scenario, with a value for every setting that follows from the data."""
         arena, origin = self._place_arena(outline.corners)
         speed = float(f"{outline.brisk_move or max(arena[:2]) / 50:.3g}")
@@ -140,7 +142,7 @@ class Trace(Coverage):
         frame = shown[worlds.state.motion.playhead["frame"][index]]
         return outline.clock.tell(outline.times[frame])
 
-    def _load(self) -> "Frames":
+    def _load(self) -> Frames:
         from coreset_gym.readers.recent import load_frames
 
         return load_frames(self.trace, self.columns, self.time_format, self.time_step, self.max_gap)
@@ -161,7 +163,7 @@ class Trace(Coverage):
         origin[:2] = 0 if starts_at_zero else low - (arena[:2] - (high - low)) / 2
         return arena, tuple(origin.tolist())
 
-    def _fit_horizon(self, outline: "Outline", window: tuple[float, float] | None) -> int:
+    def _fit_horizon(self, outline: Outline, window: tuple[float, float] | None) -> int:
         n_frames, longest = len(outline.times), len(_frames_in(outline, window)) - 1
         if (self.horizon or 1) > longest:
             part = "the trace" if window is None else f"window={window} of the trace"
@@ -173,5 +175,5 @@ class Trace(Coverage):
         return self.horizon or min(usual, longest)
 
 
-def _frames_in(outline: "Outline", window: tuple[float, float] | None) -> range:
+def _frames_in(outline: Outline, window: tuple[float, float] | None) -> range:
     return range(*(round(share * len(outline.times)) for share in window or (0, 1)))

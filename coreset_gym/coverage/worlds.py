@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Box
 
 from coreset_gym.core.batch import shared
 from coreset_gym.core.plugins import resolve
@@ -13,12 +12,13 @@ from coreset_gym.coresets.state import EMPTY, new_clients, new_coreset
 from coreset_gym.coverage import rules
 from coreset_gym.coverage.config import COMPRESSORS, MAX_SEATS, Coverage
 from coreset_gym.coverage.custom import UserCompressor
-from coreset_gym.coverage.frame import Frame, frame_around
+from coreset_gym.coverage.frame import Frame
 from coreset_gym.coverage.limits import build_limits, count_links
 from coreset_gym.coverage.motion.depots import DepotMotion
 from coreset_gym.coverage.motion.groups import GroupMotion
 from coreset_gym.coverage.motion.walkers import WalkerMotion
-from coreset_gym.coverage.observation import new_layout, observe_per_robot
+from coreset_gym.coverage.observation import observe_per_robot
+from coreset_gym.coverage.problem import CoverageProblem
 from coreset_gym.coverage.sensing import sense
 from coreset_gym.coverage.state import Scoring, Team, World
 
@@ -29,7 +29,6 @@ _FINAL_INFO = ("mean_cost", "worst_cost", "distance_moved", "served_share")
 
 
 class CoverageWorlds(Worlds):
-    family = Coverage.family
     play = staticmethod(rules.play)
     exposed = ("clients", "robots", "coreset", "reward_scale")
     step_info = _STEP_INFO
@@ -37,15 +36,11 @@ class CoverageWorlds(Worlds):
     config: Coverage
     state: World
 
-    def __init__(self, config: Coverage, n_worlds: int) -> None:
-        self.frame = frame_around(config.corners(), config.extent())
-        super().__init__(config, _new_world(config, n_worlds, self.frame))
-        n_axes = len(config.arena)
-        self.n_robots = config.n_robots
-        self.n_slots = self.state.coreset.client.shape[1]
-        self.layout = new_layout(self.n_robots, self.n_slots, n_axes)
-        self.action_space = Box(-1, 1, (self.n_robots * n_axes,), np.float32)
-        self.robot_action_space = Box(-1, 1, (n_axes,), np.float32)
+    problem: CoverageProblem
+
+    def __init__(self, problem: CoverageProblem, n_worlds: int) -> None:
+        self.frame, config = problem.frame, problem.config
+        super().__init__(problem, _new_world(config, n_worlds, self.frame))
         self.final_info = _FINAL_INFO[: 3 if config.service_range is None else 4]
         self.metrics = {"cost": "mean_cost"} | {name: name for name in self.final_info[1:]}
 
@@ -71,9 +66,6 @@ class CoverageWorlds(Worlds):
             reach /= self.frame.scale
             sense(state.limits, state.team, state.clients, reach, observations, work, views)
         return views
-
-    def reward_scale(self, index: int) -> float:
-        return self.state.scoring.diagonal
 
     def render(self, index: int) -> np.ndarray:
         from coreset_gym.coverage.render import draw

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coreset_gym.core.jit import inlined, kernel
+from coreset_gym.compiler.jit import inlined, kernel
 from coreset_gym.geometry.distances import Axes
 
 Point = tuple[float, float]

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from coreset_gym.core.jit import inlined, scratch, stage
+from coreset_gym.compiler.jit import inlined, scratch, stage
 
 Axes = tuple[int, ...]
 

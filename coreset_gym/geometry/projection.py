@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coreset_gym.core.jit import inlined, kernel, scratch
+from coreset_gym.compiler.jit import inlined, kernel, scratch
 from coreset_gym.geometry.distances import Axes, copy_rows, row_gap
 
 _OVER_RELAXATION = 1.3

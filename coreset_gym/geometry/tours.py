@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from coreset_gym.core.instructions import lowest_bit
-from coreset_gym.core.jit import allocating_kernel, inlined, kernel, stage
+from coreset_gym.compiler.instructions import lowest_bit
+from coreset_gym.compiler.jit import allocating_kernel, inlined, kernel, stage
 from coreset_gym.maps.places import as_places, as_table, distance
 
 MAX_EXACT = 12  # Held-Karp's work doubles with each stop; longer paths get local search

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from coreset_gym.core.jit import kernel, scratch
+from coreset_gym.compiler.jit import kernel, scratch
 from coreset_gym.geometry.distances import Axes, row_gap
 
 

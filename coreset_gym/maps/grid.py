@@ -34,7 +34,7 @@ class GridMap:
             cause = f" for a robot of robot_radius={self.robot_radius:g}" * (self.robot_radius > 0)
             raise ValueError(f"{self.name} has no free cell{cause}.")
 
-    def thickened(self, robot_radius: float) -> "GridMap":
+    def thickened(self, robot_radius: float) -> GridMap:
         """This map without the cells whose centre is nearer than the radius to a wall."""
         if not 0 <= robot_radius < math.inf:
             raise ValueError(f"robot_radius must be a number of at least 0, not {robot_radius!r}.")

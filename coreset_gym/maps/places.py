@@ -9,9 +9,9 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
+from coreset_gym.compiler.jit import inlined
 from coreset_gym.core.batch import Record, shared
 from coreset_gym.core.checks import checked_points
-from coreset_gym.core.jit import inlined
 
 PLACE = np.dtype((np.record, [("x", "f8"), ("y", "f8"), ("site", "i4"), ("cluster", "i4")]))
 

@@ -4,7 +4,7 @@ import heapq
 
 import numpy as np
 
-from coreset_gym.core.jit import allocating_kernel, kernel
+from coreset_gym.compiler.jit import allocating_kernel, kernel
 
 DIAGONAL = 2**0.5
 _STEPS = ((0, 1), (1, 0), (0, -1), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1))  # (rows, columns)

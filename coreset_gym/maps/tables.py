@@ -5,8 +5,8 @@ import logging
 
 import numpy as np
 
-from coreset_gym.core import store
 from coreset_gym.maps.search import flood
+from coreset_gym.storage import store
 
 MAX_SITES = 8_192  # 0.5 GB
 MAX_WORK = 2 * 10**10  # sites times free cells: some minutes

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from coreset_gym.compiler.jit import kernel
 from coreset_gym.core.flags import SPARE, list_flags
-from coreset_gym.core.jit import kernel
 
 
 @kernel

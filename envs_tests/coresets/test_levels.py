@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import chisquare
 
-from coreset_gym.core.batch import row
+from coreset_gym.compiler.rows import row
 from coreset_gym.coresets.heaps import select
 from coreset_gym.coresets.kinematic import Kinematic
 from coreset_gym.coresets.state import EMPTY, new_clients, new_coreset

@@ -6,7 +6,7 @@ import pytest
 from scipy.cluster.hierarchy import fclusterdata
 from scipy.spatial.distance import cdist
 
-from coreset_gym.core.jit import kernel, part
+from coreset_gym.compiler.jit import kernel, part
 from coreset_gym.core.worlds import STEP
 from coreset_gym.coverage.motion.depots import DepotMotion
 from coreset_gym.coverage.scenarios import Depots

@@ -71,7 +71,7 @@ def committed():
 
 def test_the_wheel_holds_the_weights_the_template_and_nothing_stray(wheel):
     names = packaged(wheel)
-    assert "coreset_cli/report.html" in names
+    assert "coreset_cli/reports/page.html" in names
     weights = ROOT.glob("train/coreset_train/pretrained/*/*")
     assert {path.relative_to(ROOT / "train").as_posix() for path in weights} < names
     tops = {name.partition("/")[0] for name in names}

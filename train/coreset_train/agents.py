@@ -16,7 +16,7 @@ import torch
 from gymnasium.envs.registration import EnvSpec
 from safetensors import SafetensorError
 
-from coreset_baselines.baseline import Baseline
+from coreset_baselines.baseline import VIEW, Baseline
 from coreset_baselines.evaluation.contenders import Contender, scenario_of
 from coreset_baselines.policy import Policy, row_by_row, worlds_of
 from coreset_gym.core.settings import Scenario
@@ -65,7 +65,7 @@ class Agent:
         worlds = worlds_of(env)
         self.require_family(worlds.family)
         self._doubt_objective(worlds.config)
-        return Policy(_Greedy(worlds, self, 0), env)
+        return Policy(_Greedy(worlds.problem, worlds.n_worlds, self, 0), env)
 
     def require_family(self, family: str) -> None:
         if family != self.card["family"]:
@@ -94,7 +94,7 @@ class Agent:
 
 def load_policy(source: str | os.PathLike[str], env: Any) -> Callable[[Any], Any]:
     """`"pretrained"`, or a folder that `train` wrote, as a policy for `env`."""
-    agent_for = functools.cache(functools.partial(find_agent, source))
+    agent_for: Any = functools.cache(functools.partial(find_agent, source))
 
     def for_row(index: int, member: Any) -> Callable[[Any], Any]:
         return agent_for(type(worlds_of(member).config)).policy(member)
@@ -150,29 +150,30 @@ class _Greedy(Baseline):
 
     options: Agent
 
+    def __init__(self, problem: Any, n_worlds: int, options: Agent, seed: int) -> None:
+        super().__init__(problem, n_worlds, options, seed)
+        if options.card["team"]:
+            self.sees = VIEW
+
     def act(self, observations: np.ndarray) -> np.ndarray:
-        worlds = self.worlds
-        if self.options.card["team"] and not worlds.takes_turns:
-            views = worlds.robot_observations(observations).reshape(-1, worlds.layout.size)
-            return self.act_together(views).reshape(len(observations), -1)
         return self._decide(observations)
 
     def act_together(self, views: np.ndarray) -> np.ndarray:
         actions = self._decide(views)
-        if self.worlds.takes_turns:
+        if self.problem.takes_turns:
             return actions
-        return actions[:, : actions.shape[1] // self.worlds.n_robots]
+        return actions[:, : actions.shape[1] // self.problem.n_robots]
 
     @torch.inference_mode()
     def _decide(self, observations: np.ndarray) -> np.ndarray:
-        network, layout = self.options.network, self.worlds.layout
+        network, layout = self.options.network, self.problem.layout
         batch = torch.tensor(observations, device=next(network.parameters()).device)
         views = layout.split(batch)
         n_robots, n_slots = views.robots.shape[1], views.slots.shape[1]
-        pairs = (n_robots + n_slots) * (n_slots if self.worlds.takes_turns else n_robots)
+        pairs = (n_robots + n_slots) * (n_slots if self.problem.takes_turns else n_robots)
         chunks = batch.split(max(_MAX_PAIRS // pairs, 1))
         outputs = torch.cat([network(chunk, layout)[0] for chunk in chunks])
-        if self.worlds.takes_turns:
+        if self.problem.takes_turns:
             return (outputs + FAR**2 * (views.mask - 1)).argmax(1).cpu().numpy()
         if self.options.card["algorithm"] == "sac":
             outputs = (SAC_GAIN * outputs).tanh()

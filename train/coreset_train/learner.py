@@ -140,7 +140,10 @@ class Learner:
 
 def _hire(teacher: str, venv: NativeVecEnv, seed: int) -> Any:
     if teacher == "planner" and venv.worlds.takes_turns:
-        return Guide(venv.worlds, Guide.Options(iterations=None), seed).act
+        worlds = venv.worlds
+        guide = Guide(worlds.problem, worlds.n_worlds, Guide.Options(iterations=None), seed)
+        guide.watch(worlds.state)
+        return guide.act
     return as_contender(teacher, type(venv.worlds.config)).policy(venv, seed)
 
 

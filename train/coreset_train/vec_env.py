@@ -19,7 +19,7 @@ def make_vec_env(
     *,
     team: bool = False,
     **settings: Any,
-) -> "NativeVecEnv":
+) -> NativeVecEnv:
     """`n_envs` worlds of a scenario. With `team`, each robot of each world is a row of its own."""
     keywords = find_spec(env).kwargs | settings
     keywords["autoreset_mode"] = AutoresetMode.SAME_STEP

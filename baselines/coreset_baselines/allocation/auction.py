@@ -8,7 +8,7 @@ from pydantic import Field
 from coreset_baselines.allocation.planned import Planned
 from coreset_baselines.allocation.problem import Plan, Problem, home_of, leg, start_of
 from coreset_gym.allocation.state import NOBODY
-from coreset_gym.core.jit import inlined, kernel
+from coreset_gym.compiler.jit import inlined, kernel
 from coreset_gym.core.settings import Settings
 
 _UNKNOWN = -1

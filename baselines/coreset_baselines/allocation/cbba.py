@@ -13,7 +13,7 @@ from pydantic import Field
 from coreset_baselines.allocation.planned import Planned
 from coreset_baselines.allocation.problem import Plan, Problem, leg, start_of
 from coreset_gym.allocation.state import NOBODY
-from coreset_gym.core.jit import inlined, kernel, scratch
+from coreset_gym.compiler.jit import inlined, kernel, scratch
 from coreset_gym.core.settings import Settings
 
 
@@ -46,7 +46,7 @@ class Cbba(Planned):
         price = np.zeros(problem.n_tasks)
         bundles = Bundles(np.zeros(n_robots, np.int64), tasks, np.empty(shape), path, price)
         plan.robot[:] = NOBODY
-        decay = 1 / (self.options.horizon * 2 * self.worlds.state.frame.unit)
+        decay = 1 / (self.options.horizon * 2 * self.state.frame.unit)
         # In each round, every robot sends its bids to every other.
         return _negotiate(problem, bundles, plan, decay) * n_robots * (n_robots - 1)
 

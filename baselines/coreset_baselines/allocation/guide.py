@@ -16,7 +16,7 @@ class Guide(Planner):
 
     def act(self, observations: np.ndarray) -> np.ndarray:
         self._news[:] = -1  # the last choice may not have served the planned task
-        state, tasks = self.worlds.state, self.next_tasks(observations)
+        state, tasks = self.state, self.next_tasks(observations)
         shown, has_task = state.shown, tasks >= 0
         if state.method.kind == SINGLETONS:
             holds = shown == tasks[:, None]
@@ -24,6 +24,6 @@ class Guide(Planner):
             clusters = np.take_along_axis(state.places["cluster"], np.c_[tasks, shown], axis=1)
             holds = clusters[:, 1:] == clusters[:, :1]
         # Where that slot is not on show, or waiting is illegal, the nearest slot stands in.
-        way = self.worlds.layout.split(observations).slot_distance
+        way = self.problem.layout.split(observations).slot_distance
         rank = np.where(shown == NOTHING, np.inf, np.where(holds & has_task[:, None], -1, way))
         return np.where(state.mask[:, -1] & ~has_task, shown.shape[1], rank.argmin(axis=1))

@@ -8,10 +8,9 @@ import numpy as np
 from coreset_baselines.allocation.problem import Plan, Problem, pose
 from coreset_baselines.baseline import Baseline
 from coreset_gym.allocation.state import FAILED, FREE, NOBODY
-from coreset_gym.core.batch import row
-from coreset_gym.core.jit import kernel
+from coreset_gym.compiler.jit import kernel
+from coreset_gym.compiler.rows import row
 from coreset_gym.core.streams import POLICY, begin_episode
-from coreset_gym.core.worlds import Worlds
 
 
 class Planned(Baseline):
@@ -21,12 +20,15 @@ class Planned(Baseline):
     sees = "state"
     talks: ClassVar[bool] = False  # whether it counts messages
 
-    def __init__(self, worlds: Worlds, options: Any, seed: int) -> None:
-        super().__init__(worlds, options, seed)
-        shape = worlds.state.tasks.shape
+    def __init__(self, problem: Any, n_worlds: int, options: Any, seed: int) -> None:
+        super().__init__(problem, n_worlds, options, seed)
+        shape = n_worlds, problem.ground.n_tasks
         self._plan = Plan(np.full(shape, NOBODY, np.int32), np.zeros(shape, np.int32))
-        self._news = np.full(worlds.n_worlds, -1)
-        self._messages = np.zeros(worlds.n_worlds, np.int64)
+        self._news = np.full(n_worlds, -1)
+        self._messages = np.zeros(n_worlds, np.int64)
+
+    def watch(self, state: Any) -> None:
+        self.state = state
 
     @abstractmethod
     def solve(self, problem: Problem, plan: Plan, stream: np.ndarray) -> int:
@@ -41,11 +43,11 @@ class Planned(Baseline):
     def next_tasks(self, observations: np.ndarray) -> np.ndarray:
         """Each chooser's next task, or -1 if it has none."""
         self._take_news(observations[:, 0] > 0)
-        choosers = np.maximum(self.worlds.state.clock["chooser"], 0).astype(np.int64)
-        return self._follow(np.arange(self.worlds.n_worlds), choosers)
+        choosers = np.maximum(self.state.clock["chooser"], 0).astype(np.int64)
+        return self._follow(np.arange(self.n_worlds), choosers)
 
     def act_together(self, views: np.ndarray) -> np.ndarray:
-        worlds, robots = np.divmod(np.arange(len(views)), self.worlds.n_robots)
+        worlds, robots = np.divmod(np.arange(len(views)), self.problem.n_robots)
         self._take_news(views[robots == 0, 0] > 0)
         return self._as_actions(self._follow(worlds, robots))
 
@@ -56,14 +58,14 @@ class Planned(Baseline):
         for index in np.flatnonzero(first).tolist():
             begin_episode(self.streams[index])
             self._plan.robot[index], self._news[index], self._messages[index] = NOBODY, -1, 0
-        clock = self.worlds.state.clock
+        clock = self.state.clock
         news = clock["n_released"] + clock["n_failed"]
         for index in np.flatnonzero((news != self._news) & (clock["n_open"] > 0)).tolist():
             self._replan(index)
         self._news[:] = news
 
     def _follow(self, worlds: np.ndarray, robots: np.ndarray) -> np.ndarray:
-        state = self.worlds.state
+        state = self.state
         actions, starved = np.empty(len(worlds), np.int64), np.empty(len(worlds), bool)
         arguments = (state.clock, state.pool, state.robots, *self._plan, worlds, robots)
         _next_tasks(*arguments, actions, starved)
@@ -74,10 +76,10 @@ class Planned(Baseline):
         return actions
 
     def _as_actions(self, tasks: np.ndarray) -> np.ndarray:
-        return np.where(tasks < 0, self.worlds.state.shown.shape[1], tasks)
+        return np.where(tasks < 0, self.state.shown.shape[1], tasks)
 
     def _replan(self, index: int) -> None:
-        world, whole = row(self.worlds.state, index), row(self._plan, index)
+        world, whole = row(self.state, index), row(self._plan, index)
         tasks = np.sort(world.pool[: world.clock.n_open])
         robots = np.flatnonzero(world.robots["status"] != FAILED)
         numbers = np.full(len(world.robots) + 1, NOBODY, np.int32)  # NOBODY indexes the last

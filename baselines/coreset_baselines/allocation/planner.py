@@ -18,7 +18,7 @@ from coreset_baselines.allocation.routes import (
     write_plan,
 )
 from coreset_gym.allocation.state import NOBODY
-from coreset_gym.core.jit import allocating_kernel, kernel, scratch
+from coreset_gym.compiler.jit import allocating_kernel, kernel, scratch
 from coreset_gym.core.settings import Settings
 from coreset_gym.core.streams import below, uniform
 
@@ -43,7 +43,7 @@ class Planner(Planned):
         """The iterations for one plan."""
         whole = self.options.iterations
         if whole is None:
-            share = _PER_EPISODE * n_open // self.worlds.state.tasks.shape[1]
+            share = _PER_EPISODE * n_open // self.state.tasks.shape[1]
             whole = min(20 * n_open**2, 1_000 * n_open, _WORK // n_open, share)
         return whole * n_new // n_open
 

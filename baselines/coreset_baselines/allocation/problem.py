@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coreset_gym.allocation.state import State, Weights
-from coreset_gym.core.jit import inlined, kernel
+from coreset_gym.compiler.jit import inlined, kernel
 from coreset_gym.maps.places import distance
 
 

@@ -22,10 +22,10 @@ class Reactive(Baseline):
         return self._decide(observations, np.arange(len(observations)))
 
     def act_together(self, views: np.ndarray) -> np.ndarray:
-        return self._decide(views, np.arange(len(views)) // self.worlds.n_robots)
+        return self._decide(views, np.arange(len(views)) // self.problem.n_robots)
 
     def _decide(self, rows: np.ndarray, worlds: np.ndarray) -> np.ndarray:
-        seen = self.worlds.layout.split(rows)
+        seen = self.problem.layout.split(rows)
         if seen.first.any():
             self.start(np.unique(worlds[seen.first > 0]))
         return self.choose(seen, worlds)

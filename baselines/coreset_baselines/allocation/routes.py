@@ -6,7 +6,7 @@ import numpy as np
 
 from coreset_baselines.allocation.problem import Plan, Problem, leg, weigh
 from coreset_gym.allocation.state import NOBODY
-from coreset_gym.core.jit import inlined, kernel
+from coreset_gym.compiler.jit import inlined, kernel
 from coreset_gym.core.streams import uniform
 
 # Most moves leave the longest route as it is, so shorter routes count a little as well.

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from coreset_baselines.allocation.reactive import Reactive
-from coreset_gym.core.jit import kernel
+from coreset_gym.compiler.jit import kernel
 from coreset_gym.core.layout import Views
 from coreset_gym.core.streams import POLICY, begin_episode, below
 

@@ -5,9 +5,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from coreset_baselines.allocation.reactive import Reactive
-from coreset_gym.core.jit import kernel, scratch
+from coreset_gym.compiler.jit import kernel, scratch
 from coreset_gym.core.layout import Views
-from coreset_gym.core.worlds import Worlds
 
 _ITS_OWN_WAY = {"commit": "cluster", "metric": "euclidean"}
 
@@ -17,9 +16,9 @@ class SelfAssignment(Reactive):
 
     needs: ClassVar[dict[str, Any]] = {"commit": "cluster"}
 
-    def __init__(self, worlds: Worlds, options: Any, seed: int) -> None:
-        super().__init__(worlds, options, seed)
-        self._messages = np.zeros(worlds.n_worlds, np.int64)
+    def __init__(self, problem: Any, n_worlds: int, options: Any, seed: int) -> None:
+        super().__init__(problem, n_worlds, options, seed)
+        self._messages = np.zeros(n_worlds, np.int64)
 
     def start(self, worlds: np.ndarray) -> None:
         self._messages[worlds] = 0

@@ -8,7 +8,7 @@ from coreset_baselines.allocation.problem import Plan, Problem, home_of, leg, st
 from coreset_gym.clustering.linkage import AVERAGE
 from coreset_gym.clustering.methods import AGGLOMERATIVE, Method, recluster
 from coreset_gym.clustering.metrics import EUCLIDEAN
-from coreset_gym.core.jit import allocating_kernel, kernel
+from coreset_gym.compiler.jit import allocating_kernel, kernel
 from coreset_gym.core.settings import Settings
 from coreset_gym.geometry.tours import shorten
 

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from coreset_baselines.baseline import Baseline
-from coreset_gym.core.batch import Record, records
-from coreset_gym.core.jit import inlined, kernel, scratch
+from coreset_gym.compiler.jit import inlined, kernel, scratch
+from coreset_gym.core.batch import Record, aligned, records
 from coreset_gym.coverage.observation import robot_at, slot_at
-from coreset_gym.coverage.worlds import CoverageWorlds
+from coreset_gym.coverage.problem import CoverageProblem
 from coreset_gym.geometry.distances import copy_rows
 from coreset_gym.geometry.projection import Limits, project
 from coreset_gym.geometry.trees import spanning_tree
@@ -31,32 +31,30 @@ class Scene(NamedTuple):
 
 
 class Controller(Baseline):
-    worlds: CoverageWorlds
+    problem: CoverageProblem
 
-    def __init__(self, worlds: CoverageWorlds, options: Any, seed: int) -> None:
-        super().__init__(worlds, options, seed)
-        state, n_worlds = worlds.state, worlds.n_worlds
+    def __init__(self, problem: CoverageProblem, n_worlds: int, options: Any, seed: int) -> None:
+        super().__init__(problem, n_worlds, options, seed)
+        points = aligned((n_worlds, len(problem.limits.axes), problem.n_slots), np.float32)
         self.scene = Scene(
-            limits=state.limits,
-            connected=state.scoring.connected,
+            limits=problem.limits,
+            connected=problem.config.objective == "connected",
             clock=records(n_worlds, steps=int),
-            nodes=np.tile(state.team.home, (n_worlds, 1, 1)),
-            parent=np.zeros_like(state.team.parent),
-            points=np.zeros_like(state.coreset.position),
-            velocity=np.zeros_like(state.coreset.position),
-            present=np.zeros((n_worlds, worlds.n_slots), bool),
+            nodes=np.tile(problem.home, (n_worlds, 1, 1)),
+            parent=np.zeros((n_worlds, problem.n_links), np.int64),
+            points=points,
+            velocity=np.zeros_like(points),
+            present=np.zeros((n_worlds, problem.n_slots), bool),
         )
 
     def new_actions(self) -> np.ndarray:
         """Actions that hold every robot still."""
         n_axes = len(self.scene.limits.axes)
-        return np.zeros((self.worlds.n_worlds, self.worlds.n_robots * n_axes), np.float32)
+        return np.zeros((self.n_worlds, self.problem.n_robots * n_axes), np.float32)
 
     def act_together(self, views: np.ndarray) -> np.ndarray:
-        if self.worlds.config.sensing_range is not None:  # no robot's view holds the whole
-            return self.act(self.worlds.observe()).reshape(len(views), -1)
-        central = views[:1].copy()
-        parts = self.worlds.layout.split(central)
+        central = views[:: self.problem.n_robots].copy()
+        parts = self.problem.layout.split(central)
         parts.robot_position[:] += parts.viewpoint[:, None]
         parts.slot_position[:] += parts.viewpoint[:, None]
         return self.act(central).reshape(len(views), -1)

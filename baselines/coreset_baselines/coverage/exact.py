@@ -6,18 +6,17 @@ import numpy as np
 
 from coreset_baselines.coverage.controller import Controller, Scene, look, steer
 from coreset_baselines.solvers.connected import require_solvable, solve_connected_kcenter
-from coreset_gym.core.batch import row
-from coreset_gym.coverage.worlds import CoverageWorlds
+from coreset_gym.compiler.rows import row
 from coreset_gym.geometry.projection import count_edges, edge
 
 
 class Exact(Controller):
     """The feasible step with the least cost on the coreset, by cone programs. Small teams only."""
 
-    def __init__(self, worlds: CoverageWorlds, options: Any, seed: int) -> None:
-        super().__init__(worlds, options, seed)
-        n_points = min(worlds.n_slots, worlds.config.count_seats())
-        require_solvable(n_points, worlds.n_robots, len(self.scene.limits.axes))
+    def __init__(self, problem: Any, n_worlds: int, options: Any, seed: int) -> None:
+        super().__init__(problem, n_worlds, options, seed)
+        n_points = min(problem.n_slots, problem.config.count_seats())
+        require_solvable(n_points, problem.n_robots, len(self.scene.limits.axes))
 
     def act(self, observations: np.ndarray) -> np.ndarray:
         actions = self.new_actions()

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from coreset_baselines.coverage.controller import Scene
+from coreset_gym.compiler.jit import inlined, kernel
 from coreset_gym.core.batch import Record, records
-from coreset_gym.core.jit import inlined, kernel
 
 LEG_STEPS = np.arange(1, 9)  # the future is cut into legs, finest where it is nearest
 N_LEGS = len(LEG_STEPS)

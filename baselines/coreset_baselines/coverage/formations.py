@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coreset_baselines.coverage.controller import Scene, has_edges
-from coreset_gym.core.jit import inlined, kernel, scratch
+from coreset_gym.compiler.jit import inlined, kernel, scratch
 from coreset_gym.coverage.limits import EVERYWHERE
 from coreset_gym.geometry.balls import enclose
 from coreset_gym.geometry.distances import Axes, bits, column_gap, copy_rows, from_bits, row_gap

@@ -15,8 +15,8 @@ from coreset_baselines.coverage.formations import (
     propose,
     refine,
 )
-from coreset_gym.core.batch import row
-from coreset_gym.core.jit import inlined, kernel, scratch
+from coreset_gym.compiler.jit import inlined, kernel, scratch
+from coreset_gym.compiler.rows import row
 from coreset_gym.core.settings import Settings
 from coreset_gym.geometry.distances import copy_rows, row_gap
 
@@ -38,8 +38,8 @@ class KCenter(Controller):
         restarts: int = Field(2, ge=0, le=10_000, description="fresh formations tried a step")
         inertia: float = Field(0.08, ge=0, description="cost charged per unit of the longest trip")
 
-    def __init__(self, worlds: Any, options: Options, seed: int) -> None:
-        super().__init__(worlds, options, seed)
+    def __init__(self, problem: Any, n_worlds: int, options: Options, seed: int) -> None:
+        super().__init__(problem, n_worlds, options, seed)
         work, goals = new_workspace(self.scene), self.scene.nodes.copy()
         self.search = Search(options.restarts, options.inertia, work, goals)
 

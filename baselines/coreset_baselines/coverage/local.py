@@ -3,7 +3,7 @@
 import numpy as np
 
 from coreset_baselines.coverage.controller import Controller
-from coreset_gym.core.jit import allocating_kernel, inlined
+from coreset_gym.compiler.jit import allocating_kernel, inlined
 from coreset_gym.coverage.observation import VIEWPOINT, robot_at, slot_at
 from coreset_gym.geometry.balls import enclose
 from coreset_gym.geometry.distances import Axes
@@ -17,13 +17,9 @@ class Local(Controller):
 
     sees = "robot's view"
 
-    def act(self, observations: np.ndarray) -> np.ndarray:
-        views = self.worlds.robot_observations(observations)
-        return self.act_together(views.reshape(-1, views.shape[-1])).reshape(len(views), -1)
-
     def act_together(self, views: np.ndarray) -> np.ndarray:
         limits = self.scene.limits
-        return _decide(limits.axes, limits.box, limits.n_robots, self.worlds.n_slots, views)
+        return _decide(limits.axes, limits.box, limits.n_robots, self.problem.n_slots, views)
 
 
 @allocating_kernel

@@ -18,8 +18,9 @@ from coreset_baselines.coverage.formations import (
     roughly,
     worst_point,
 )
-from coreset_gym.core.batch import row, shared
-from coreset_gym.core.jit import inlined, kernel, scratch
+from coreset_gym.compiler.jit import inlined, kernel, scratch
+from coreset_gym.compiler.rows import row
+from coreset_gym.core.batch import shared
 from coreset_gym.core.settings import Settings
 from coreset_gym.core.streams import POLICY, begin_episode, below, between, uniform
 from coreset_gym.geometry.distances import Axes, copy_rows, from_bits
@@ -53,8 +54,8 @@ class Lookahead(Controller):
         discount: float = Field(0.95, gt=0, le=1, description="the weight of each further step")
         evenness: float = Field(0.1, ge=0, description="the weight of the mean distance")
 
-    def __init__(self, worlds: Any, options: Options, seed: int) -> None:
-        super().__init__(worlds, options, seed)
+    def __init__(self, problem: Any, n_worlds: int, options: Options, seed: int) -> None:
+        super().__init__(problem, n_worlds, options, seed)
         path = np.repeat(self.scene.nodes[:, None], N_LEGS + 1, axis=1)
         cost = np.zeros(path.shape[:2])
         weights = options.discount ** np.arange(LEG_STEPS.sum())

@@ -13,8 +13,8 @@ from gymnasium.envs.registration import EnvSpec
 from coreset_baselines.coverage.kcenter import KCenter
 from coreset_baselines.evaluation.contenders import scenario_of
 from coreset_baselines.evaluation.episodes import Batch
-from coreset_gym.core.batch import row
-from coreset_gym.core.jit import kernel
+from coreset_gym.compiler.jit import kernel
+from coreset_gym.compiler.rows import row
 from coreset_gym.core.worlds import STEP
 from coreset_gym.coresets.state import Clients
 from coreset_gym.geometry.distances import cover
@@ -29,7 +29,7 @@ def play_reference(spec: EnvSpec, settings: Mapping[str, Any], seeds: range) -> 
     view = {"compressor": "net", "coreset_size": min(seats, _MAX_SLOTS), "max_speed": 1}
     env: Any = gymnasium.make_vec(spec, len(seeds), **{**settings, **view})
     worlds = env.worlds
-    planner = KCenter(worlds, KCenter.Options(restarts=4, inertia=0), 0)
+    planner = KCenter(worlds.problem, len(seeds), KCenter.Options(restarts=4, inertia=0), 0)
     planner.act(env.reset(seed=seeds.start)[0])
     scene, n_robots = planner.scene, worlds.n_robots
     costs = np.empty((worlds.config.horizon, len(seeds)))

@@ -7,8 +7,8 @@ import numpy as np
 
 from coreset_baselines.coverage.controller import Controller, Scene, has_edges, look, steer
 from coreset_baselines.coverage.formations import spread
-from coreset_gym.core.batch import row
-from coreset_gym.core.jit import inlined, kernel, scratch
+from coreset_gym.compiler.jit import inlined, kernel, scratch
+from coreset_gym.compiler.rows import row
 from coreset_gym.geometry.distances import Axes, copy_rows, row_gap
 from coreset_gym.geometry.projection import project
 
@@ -21,7 +21,7 @@ class Relaxation(Controller):
 
     def act(self, observations: np.ndarray) -> np.ndarray:
         actions = self.new_actions()
-        _decide(self.scene, np.empty(self.worlds.n_slots, np.int32), observations, actions)
+        _decide(self.scene, np.empty(self.problem.n_slots, np.int32), observations, actions)
         return actions
 
 

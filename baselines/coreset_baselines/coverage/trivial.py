@@ -3,7 +3,7 @@
 import numpy as np
 
 from coreset_baselines.coverage.controller import Controller
-from coreset_gym.core.jit import kernel
+from coreset_gym.compiler.jit import kernel
 from coreset_gym.core.streams import POLICY, begin_episode, between
 
 

@@ -14,8 +14,8 @@ from scipy.spatial.distance import cdist
 from coreset_baselines.catalogue import make_policy
 from coreset_baselines.policy import worlds_of
 from coreset_baselines.solvers.kcenter import solve_kcenter
-from coreset_gym.core.batch import row
-from coreset_gym.core.jit import bind
+from coreset_gym.compiler.jit import bind
+from coreset_gym.compiler.rows import row
 from coreset_gym.coresets import KinematicCoreset, NetCoreset
 from coreset_gym.coresets.owners import follow
 from coreset_gym.coresets.state import new_clients

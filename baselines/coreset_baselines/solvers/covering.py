@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coreset_gym.core.jit import inlined, kernel
+from coreset_gym.compiler.jit import inlined, kernel
 from coreset_gym.core.streams import below, uniform
 from coreset_gym.coresets.points import axes_for
 from coreset_gym.geometry.distances import Axes, column_gap

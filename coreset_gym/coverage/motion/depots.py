@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coreset_gym.compiler.jit import kernel, part, stage
 from coreset_gym.core.batch import aligned, records, shared
-from coreset_gym.core.jit import kernel, part, stage
 from coreset_gym.core.streams import below, between, random_bits
 from coreset_gym.coresets.state import Clients
 from coreset_gym.coverage.motion.ground import (
@@ -37,7 +37,7 @@ class DepotMotion(NamedTuple):
         gait: tuple[float, float],
         travel_speed: tuple[float, float],
         wave_size: int,
-    ) -> "DepotMotion":
+    ) -> DepotMotion:
         n_worlds, n_clients = shape
         wave_size = min(wave_size, n_clients) if len(depots) > 1 else 0
         lengths = dict.fromkeys(["x", "y", "to_x", "to_y", "speed"], float)

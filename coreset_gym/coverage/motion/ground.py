@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from coreset_gym.core.jit import inlined, kernel
+from coreset_gym.compiler.jit import inlined, kernel
 from coreset_gym.core.streams import between, fill_with_noise, uniform
 from coreset_gym.coresets.state import Clients
 from coreset_gym.geometry.distances import bits

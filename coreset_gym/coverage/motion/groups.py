@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coreset_gym.compiler.jit import kernel, part, stage
 from coreset_gym.core.batch import records, shared
-from coreset_gym.core.jit import kernel, part, stage
 from coreset_gym.core.streams import random_bits
 from coreset_gym.coresets.state import Clients
 from coreset_gym.coverage.motion.ground import (
@@ -32,7 +32,7 @@ class GroupMotion(NamedTuple):
     @staticmethod
     def new(
         n_worlds: int, box: np.ndarray, sizes: np.ndarray, radius: np.ndarray, speed: float
-    ) -> "GroupMotion":
+    ) -> GroupMotion:
         groups = records(n_worlds * len(sizes), x=float, y=float, to_x=float, to_y=float)
         return GroupMotion(
             box=shared(box, float),

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coreset_gym.compiler.jit import kernel, part
 from coreset_gym.core.batch import Record, records, shared
-from coreset_gym.core.jit import kernel, part
 from coreset_gym.core.streams import below
 from coreset_gym.coresets.state import Clients
 
@@ -21,7 +21,7 @@ class Replay(NamedTuple):
     @staticmethod
     def new(
         n_worlds: int, first_sample: np.ndarray, seat: np.ndarray, position: np.ndarray, steps: int
-    ) -> "Replay":
+    ) -> Replay:
         return Replay(
             first_sample=shared(first_sample, np.int64),
             seat=shared(seat, np.int32),

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coreset_gym.compiler.jit import kernel, part
 from coreset_gym.core.batch import Record, records, shared
-from coreset_gym.core.jit import kernel, part
 from coreset_gym.core.streams import below
 from coreset_gym.coresets.state import Clients
 from coreset_gym.coverage.motion.ground import put, spot_in_box, spot_near, stride
@@ -24,7 +24,7 @@ class WalkerMotion(NamedTuple):
     walkers: np.ndarray  # a record per client
 
     @staticmethod
-    def new(shape: tuple[int, int], box: np.ndarray, speed: float, radius: float) -> "WalkerMotion":
+    def new(shape: tuple[int, int], box: np.ndarray, speed: float, radius: float) -> WalkerMotion:
         n_worlds, n_clients = shape
         walkers = records(n_worlds * n_clients, to_x=float, to_y=float, pause=int)
         return WalkerMotion(

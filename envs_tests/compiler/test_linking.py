@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 
 import coreset_gym  # noqa: F401
-from coreset_gym.core.batch import CACHE_LINE, aligned, row
-from coreset_gym.core.jit import allocating_kernel, kernel
-from coreset_gym.core.linking import Program
+from coreset_gym.compiler.jit import allocating_kernel, kernel
+from coreset_gym.compiler.linking import Program
+from coreset_gym.compiler.rows import row
+from coreset_gym.core.batch import CACHE_LINE, aligned
 from coreset_gym.coresets import net
 from coreset_gym.geometry.distances import cover
 

@@ -58,7 +58,7 @@ def bench(
             cases += matrix.policy_cases(each, own, num_envs, contenders)
             rows += matrix.time_cases(each, cases, seconds, functools.partial(show, each.name))
         if spec and plot:
-            from coreset_cli.scaling import draw_scaling
+            from coreset_cli.reports.scaling import draw_scaling
 
             draw_scaling(
                 spec, settings, writable(plot), seconds, functools.partial(show, "scaling")

@@ -18,7 +18,7 @@ from coreset_cli import options
 from coreset_cli.names import load_spec, stands_alone
 from coreset_cli.output import print_json, progress_bars, remark, writable
 from coreset_cli.paths import Output
-from coreset_cli.tables import caveats, cell, duration
+from coreset_cli.reports.tables import caveats, cell, duration
 from coreset_gym.core.extras import install_command
 from coreset_gym.registry import SCENARIOS, find_spec
 

@@ -7,12 +7,12 @@ from pathlib import Path
 import numba
 import pytest
 
-from coreset_gym.core.stamps import stamp
+from coreset_gym.compiler.keys import cache_key
 
 FILES = {
     "mine": """
 import helpers
-from coreset_gym.core.jit import kernel
+from coreset_gym.compiler.jit import kernel
 from parts import Part
 
 @kernel
@@ -33,7 +33,7 @@ def hundreds():
     "constants": "import numpy\nTENS = numpy.ones(1, int) * 1\n",
     "parts": """
 from typing import NamedTuple
-from coreset_gym.core.jit import kernel, part
+from coreset_gym.compiler.jit import kernel, part
 
 @part
 class Part(NamedTuple):
@@ -113,7 +113,7 @@ def test_closures_of_one_function_are_told_apart():
 
 def test_a_slice_or_a_numba_type_counts_as_a_constant():
     values = slice(1), slice(2), numba.float32, numba.float64
-    assert len({stamp(lambda value=value: value) for value in values}) == len(values)
+    assert len({cache_key(lambda value=value: value) for value in values}) == len(values)
 
 
 def test_a_damaged_entry_is_replaced():

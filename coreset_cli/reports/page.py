@@ -16,9 +16,10 @@ from gymnasium.envs.registration import EnvSpec
 from coreset_baselines import Contender
 from coreset_baselines.evaluation.contenders import scenario_of
 from coreset_baselines.evaluation.results import Evaluation
-from coreset_cli import animation, plots, tables
+from coreset_cli.commands import render as animation
 from coreset_cli.options import command_line
 from coreset_cli.output import remark
+from coreset_cli.reports import plots, tables
 
 _FRAMES, _MAX_ANIMATED = 130, 6
 _LIBRARIES = ("coreset-gym", "gymnasium", "numba", "numpy")
@@ -38,8 +39,8 @@ def write_report(
     worlds = scenario_of(spec)(**first.settings).build(1)
     played = [each for each, result in zip(contenders, first, strict=True) if not result.error]
     cumulative = "cost" not in worlds.step_info
-    loader = jinja2.PackageLoader("coreset_cli", ".")
-    template = jinja2.Environment(loader=loader, autoescape=True).get_template("report.html")
+    loader = jinja2.PackageLoader("coreset_cli.reports", ".")
+    template = jinja2.Environment(loader=loader, autoescape=True).get_template("page.html")
     page = template.render(
         name=spec.name,
         about=(type(worlds.config).__doc__ or "").partition("\n")[0],

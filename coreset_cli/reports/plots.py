@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from coreset_baselines.evaluation.results import Evaluation, Result
 from coreset_baselines.evaluation.statistics import Estimate
-from coreset_cli.tables import describe
+from coreset_cli.reports.tables import describe
 from coreset_gym.core.canvas import PALETTE
 
 _STYLE: Any = {

@@ -6,7 +6,7 @@ temporaries come from `scratch`, large ones live in the state.
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
@@ -15,11 +15,8 @@ from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, inf
 from numba.extending import lower_builtin, type_callable
 from numba.np import arrayobj
 
-from coreset_gym.core.cache import KernelCache
-from coreset_gym.core.linking import Fragment, Program
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-Class = TypeVar("Class", bound=type)
+from coreset_gym.compiler.cache import KernelCache
+from coreset_gym.compiler.linking import Fragment, Program
 
 # These two flags let loops with min and max vectorise, and leave every result as IEEE defines it.
 # Kernels therefore cannot see NaN: input is checked before it reaches them.
@@ -33,12 +30,12 @@ _OPTIONS = {
 }
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function on first use, and cache it on disk."""
     return _compiled(function)
 
 
-def stage(function: Function) -> Function:
+def stage[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel whose loops are hot. It is never merged into a caller.
 
     There they would compete for registers, and the check that their arrays do not overlap would
@@ -47,12 +44,12 @@ def stage(function: Function) -> Function:
     return _compiled(function, apart=True)
 
 
-def allocating_kernel(function: Function) -> Function:
+def allocating_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that may create arrays. A plain kernel may call it only if it returns none."""
     return _compiled(function, _nrt=True)
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A function that becomes part of each kernel that calls it, and stays Python elsewhere.
 
     It suits helpers of a few lines, and steps that hand a user's Python object along.
@@ -60,7 +57,9 @@ def inlined(function: Function) -> Function:
     return _open_to_kernels(function, apart=False, forceinline=True)
 
 
-def _compiled(function: Function, apart: bool = False, **options: Any) -> Function:
+def _compiled[Function: Callable[..., Any]](
+    function: Function, apart: bool = False, **options: Any
+) -> Function:
     if numba.config.DISABLE_JIT:
         return function
     program = Program(_open_to_kernels(function, apart, **options), **(_OPTIONS | options))
@@ -74,8 +73,9 @@ def _open_to_kernels(function: Any, apart: bool, **options: Any) -> Any:
     return function
 
 
-def part(cls: Class) -> Class:
+def part[Class: type](cls: Class) -> Class:
     """Let kernels call the `@kernel` methods of a NamedTuple. The choice is made by type."""
+    cls._is_part = True  # type: ignore[attr-defined]
     for name, member in vars(cls).items():
         if hasattr(member, "py_func") and name not in _METHODS:
             _METHODS.add(name)
@@ -99,7 +99,8 @@ def _register_method(name: str) -> None:
         key = types.BaseNamedTuple
 
         def generic_resolve(self, owner: Any, attribute: str) -> Any:
-            return types.BoundFunction(Method, owner) if attribute == name else None
+            is_ours = attribute == name and hasattr(owner.instance_class, "_is_part")
+            return types.BoundFunction(Method, owner) if is_ours else None
 
     @lower_builtin(name, types.BaseNamedTuple, types.VarArg(types.Any))
     def call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -122,7 +123,9 @@ def bind(function: Any, *arguments: Any) -> Callable[..., Any]:
 def _is_plain(value: Any) -> bool:
     if isinstance(value, tuple):
         return all(map(_is_plain, value))
-    return isinstance(value, int | float) or getattr(value, "dtype", object) != np.dtype(object)
+    if isinstance(value, int | float | np.dtype | None):
+        return True
+    return getattr(value, "dtype", object) != np.dtype(object)
 
 
 def scratch(shape: int | tuple[int, ...], dtype: Any) -> np.ndarray:

@@ -16,7 +16,7 @@ from coreset_baselines.evaluation.results import Evaluation, write_csv
 from coreset_cli import options
 from coreset_cli.output import print_json, print_table, progress_bars, remark, writable
 from coreset_cli.paths import Output
-from coreset_cli.tables import caveats, cell, describe, print_evaluation
+from coreset_cli.reports.tables import caveats, cell, describe, print_evaluation
 from coreset_cli.targets import Target, parse_target, smallest_sufficient
 
 
@@ -76,7 +76,7 @@ def evaluate(
             runs = zip(points, evaluations, strict=True)
             write_csv((point | row for point, run in runs for row in run.rows()), csv)
         if report:
-            from coreset_cli.report import write_report
+            from coreset_cli.reports.page import write_report
 
             write_report(report, spec, contenders, evaluations, points, show)
     if as_json:

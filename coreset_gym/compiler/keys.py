@@ -1,4 +1,4 @@
-"""A digest of all that goes into a kernel's machine code.
+"""The cache key: a digest of all that goes into a kernel's machine code.
 
 It covers source files, for what registers itself with Numba on import. And it covers the functions
 and constants that the kernel reaches in memory, which differ from any file after a reload, in a
@@ -26,7 +26,7 @@ _LIBRARIES = {*sys.stdlib_module_names, "llvmlite", "numba", "numpy"}
 _CONSTANT = Number | str | bytes | slice | range | None | enum.Enum | np.generic | np.dtype | Type
 
 
-def stamp(*roots: Any) -> str:
+def cache_key(*roots: Any) -> str:
     """Of some functions and classes, with all that they use."""
     reached: list[Any] = []
     values = list(_describe(roots, reached))

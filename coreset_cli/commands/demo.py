@@ -17,7 +17,7 @@ from coreset_cli import options
 from coreset_cli.matrix import interface_cases, speed_table, time_cases
 from coreset_cli.output import print_json, print_table, progress_bars, remark
 from coreset_cli.paths import obstacle
-from coreset_cli.tables import cost_table, title
+from coreset_cli.reports.tables import cost_table, title
 from coreset_gym.registry import SCENARIOS, find_spec
 
 _RIVALS = {
@@ -43,7 +43,7 @@ def demo(
     as_json: bool,
 ) -> None:
     """Train briefly on Depots or ENV, compare with baselines, time, and write a report."""
-    from coreset_cli.report import write_report
+    from coreset_cli.reports.page import write_report
 
     spec = spec or find_spec("Depots")
     out = out or _new_folder()

@@ -2,7 +2,7 @@
 
 Numba's own cache serves stale code once a callee in another file changes, and its index can be
 crossed by processes that compile at the same time. This one keeps one file per kernel and
-signature, stamped with everything that could have gone into it.
+signature, under a key of everything that could have gone into it.
 """
 
 import functools
@@ -16,16 +16,17 @@ import numba
 from numba.core import caching, compiler, serialize, sigutils, types
 from numba.core.runtime import rtsys
 
-from coreset_gym.core import stamps, store
+from coreset_gym.compiler import keys
+from coreset_gym.storage import store
 
 
 class KernelCache(caching.NullCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
-        stamps.read_source(function.__module__)  # now, before any edit that follows the import
+        keys.read_source(function.__module__)  # now, before any edit that follows the import
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        if saved := store.load(self._name(signature, context), self._stamp(signature)):
+        if saved := store.load(self._name(signature, context), self._key(signature)):
             rtsys.initialize(context)  # and not the half second of imports that compiling needs
             return compiler.CompileResult._rebuild(context, *pickle.loads(saved))
         _announce_compilation()
@@ -37,7 +38,7 @@ class KernelCache(caching.NullCache):
         if result.library.has_dynamic_globals or "__main__" in modules:
             return
         name = self._name(signature, result.target_context)
-        store.save(name, serialize.dumps(result._reduce()), self._stamp(signature))
+        store.save(name, serialize.dumps(result._reduce()), self._key(signature))
 
     def _name(self, signature: Any, context: Any) -> str:
         arguments = _argument_types(signature)
@@ -48,10 +49,10 @@ class KernelCache(caching.NullCache):
             context.codegen().magic_tuple(),
             (sys.version, numba.__version__, numba.config.BOUNDSCHECK),
         )
-        return f"{self._function.__qualname__}-{stamps.digest([repr(identity)])}.kernel"
+        return f"{self._function.__qualname__}-{keys.digest([repr(identity)])}.kernel"
 
-    def _stamp(self, signature: Any) -> str:
-        return stamps.stamp(self._function, *_parts(_argument_types(signature)))
+    def _key(self, signature: Any) -> str:
+        return keys.cache_key(self._function, *_parts(_argument_types(signature)))
 
 
 def _argument_types(signature: Any) -> tuple[Any, ...]:

@@ -2,8 +2,8 @@ import numba
 import numpy as np
 import pytest
 
-from coreset_gym.core.jit import kernel
-from coreset_gym.core.lookup import PAGE, look_up
+from coreset_gym.compiler.jit import kernel
+from coreset_gym.compiler.lookup import PAGE, look_up
 
 
 @kernel

@@ -1,0 +1,1 @@
+"""Tables, plots, animations and the page."""

@@ -1,0 +1,1 @@
+"""Writing files safely, and the cache of slow results."""
