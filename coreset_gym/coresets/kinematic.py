@@ -43,7 +43,7 @@ from coreset_gym.coresets.levels import (
     split_level,
 )
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
-from coreset_gym.geometry.distances import BLOCK, Axes, column_gap, upper_distance
+from coreset_gym.geometry.distances import BLOCK, Axes, column_square, upper_distance
 
 OUTCOMES = ("none", "heap", "level", "coreset")
 NO_UPDATE, HEAP_UPDATE, LEVEL_UPDATE, CORESET_UPDATE = range(4)
@@ -133,7 +133,7 @@ def key_of(self: Kinematic, seat: int) -> int:
 
 @inlined
 def has_drifted(self: Kinematic, clients: Clients, seat: int) -> bool:
-    drift = column_gap(clients.axes, clients.position, seat, self.recorded, seat)
+    drift = column_square(clients.axes, clients.position, seat, self.recorded, seat)
     return drift > self.leeway[seat]
 
 
@@ -243,7 +243,7 @@ def _nearest_sample(
 ) -> tuple[float, int]:
     best, nearest = position.dtype.type(np.inf), first
     for index in range(first, stop):
-        square = column_gap(axes, position, seat, levels.spot, index)
+        square = column_square(axes, position, seat, levels.spot, index)
         if square < best:
             best, nearest = square, index
     return best, nearest

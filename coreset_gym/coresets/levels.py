@@ -17,7 +17,7 @@ from coreset_gym.geometry.distances import (
     BLOCK,
     Axes,
     bits,
-    column_gap,
+    column_square,
     from_bits,
     largest,
     upper_distance,
@@ -178,7 +178,7 @@ def _measure(
             block.position[axis, index] = position[axis, seat_of(entries[index])]
     for sample in range(first, stop):
         for index in range(len(entries)):
-            square = bits(column_gap(axes, block.position, index, spot, sample))
+            square = bits(column_square(axes, block.position, index, spot, sample))
             nearer = np.int32(sample * (square < block.square[index]))  # later samples are larger
             block.nearest[index] = max(block.nearest[index], nearer)
             block.square[index] = min(block.square[index], square)
@@ -233,7 +233,7 @@ def measure_error(levels: Levels, clients: Clients, coreset: Coreset) -> float:
         start = max(stop - BLOCK, 0)
         witness = levels.witness[start:stop]
         for i in range(len(witness)):
-            gaps[i] = column_gap(axes, position, start + i, spot, witness[i])
+            gaps[i] = column_square(axes, position, start + i, spot, witness[i])
         for i in range(len(witness)):
             flags[i] = from_bits(bits(gaps[i]) * clients.present[np.uintp(start + i)]) > worst
         count = list_flags(flags, len(witness), start, suspects, 0)

@@ -20,7 +20,7 @@ from coreset_gym.geometry.distances import (
     BLOCK,
     Axes,
     bits,
-    column_gap,
+    column_square,
     from_bits,
     largest,
     upper_distance,
@@ -102,7 +102,7 @@ def update_one(
         coreset.weight[0] += 1
     _, bound = _weakest(net, coreset)
     bound = np.float32(0) if _holds(coreset.client, EMPTY) else bound
-    net.gap[seat] = column_gap(
+    net.gap[seat] = column_square(
         clients.axes, clients.position, seat, coreset.position, max(owner, 0)
     )
     if owner == EMPTY or net.gap[seat] > bound:
@@ -160,7 +160,7 @@ def _attract(net: Net, clients: Clients, coreset: Coreset, slot: int) -> np.floa
     for seat in range(len(net.owner)):
         old = bits(net.gap[seat])
         new = min(
-            old, bits(column_gap(clients.axes, clients.position, seat, coreset.position, slot))
+            old, bits(column_square(clients.axes, clients.position, seat, coreset.position, slot))
         )
         # Written as a choice, this would become a masked store, which is slow.
         net.owner[seat] += np.int32(
@@ -184,11 +184,11 @@ def _measure(net: Net, clients: Clients, coreset: Coreset, bound: np.float32) ->
         for axis in range(len(axes)):
             found = look_up(spots[axis, 1:], owner, homes[axis])
         for i in range(found):
-            gap[i] = _unless_absent(owner[i], column_gap(axes, points, start + i, homes, i))
+            gap[i] = _unless_absent(owner[i], column_square(axes, points, start + i, homes, i))
             beyond[i] = gap[i] > bound
         rest = range(np.uint32(found), np.uint32(len(owner)))
         for i in rest:  # loads by an index vectorise only if they are written to the stack
-            measured[i] = column_gap(axes, points, start + i, spots, owner[i] + 1)
+            measured[i] = column_square(axes, points, start + i, spots, owner[i] + 1)
         for i in rest:
             gap[i] = _unless_absent(owner[i], measured[i])
             beyond[i] = gap[i] > bound
@@ -232,7 +232,7 @@ def _nearest(
     """
     best = far = bits(np.float32(np.inf))
     for slot in range(slots.shape[1]):
-        rounded = np.int32(bits(column_gap(axes, points, index, slots, slot)) & ~net.slot_bits)
+        rounded = np.int32(bits(column_square(axes, points, index, slots, slot)) & ~net.slot_bits)
         key = np.int32(rounded | np.int32(slot))
         if skip is not None:
             key = max(key, np.int32(far * (np.int32(slot) == np.int32(skip))))
@@ -257,7 +257,7 @@ def _rehome(net: Net, clients: Clients, coreset: Coreset, start: int, stop: int)
         for i in range(len(seats)):
             nearest[i] = _nearest(net, axes, points, seats[i], slots, None) & net.slot_bits
         for i in range(len(seats)):
-            gap = column_gap(axes, points, seats[i], slots, nearest[i])
+            gap = column_square(axes, points, seats[i], slots, nearest[i])
             _own(net, coreset, seats[i], nearest[i], gap)
 
 
@@ -313,7 +313,7 @@ def _swap(
     place(clients, coreset, slot, seat)
     for index in range(listed):
         other = net.suspects[index]
-        gap = column_gap(axes, clients.position, other, coreset.position, slot)
+        gap = column_square(axes, clients.position, other, coreset.position, slot)
         if net.owner[other] == slot:
             _rehome(net, clients, coreset, index, index + 1)
         elif gap < net.gap[other]:

@@ -7,7 +7,7 @@ from coreset_gym.coresets.state import EMPTY, Clients, Coreset
 from coreset_gym.geometry.distances import (
     BLOCK,
     bits,
-    column_gap,
+    column_square,
     from_bits,
     largest,
     upper_distance,
@@ -47,7 +47,9 @@ def weigh(clients: Clients, coreset: Coreset) -> float:
             if coreset.client[slot] == EMPTY:
                 continue
             for i in range(len(present)):
-                gap = column_gap(clients.axes, clients.position, start + i, coreset.position, slot)
+                gap = column_square(
+                    clients.axes, clients.position, start + i, coreset.position, slot
+                )
                 # Slots come in rising order, so the larger number is the newer one.
                 owners[i] = max(owners[i], np.int32(slot * (gap < gaps[i])))
                 gaps[i] = from_bits(min(bits(gaps[i]), bits(gap)))

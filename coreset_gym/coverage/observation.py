@@ -8,7 +8,7 @@ from coreset_gym.compiler.jit import inlined, kernel
 from coreset_gym.core.layout import Field, Layout, Table
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
 from coreset_gym.coverage.state import Team
-from coreset_gym.geometry.distances import Axes, row_gap
+from coreset_gym.geometry.distances import Axes, row_square
 from coreset_gym.geometry.projection import Limits, count_edges, edge
 
 VIEWPOINT = 3  # where that field starts
@@ -102,7 +102,7 @@ def note_slack(
     The row keeps the least slack of either kind, and the way to the far end of the tightest edge.
     """
     d = len(axes)
-    slack = max(length - math.sqrt(row_gap(axes, nodes, robot, nodes, other)), 0.0)
+    slack = max(length - math.sqrt(row_square(axes, nodes, robot, nodes, other)), 0.0)
     if slack < min(own[3 * d], own[3 * d + 1]):
         for axis in range(d):
             own[2 * d + axis] = bounded(nodes[other, axis] - nodes[robot, axis])

@@ -13,7 +13,7 @@ from coreset_gym.coresets.state import Clients
 from coreset_gym.coverage.limits import EVERYWHERE
 from coreset_gym.coverage.observation import observe
 from coreset_gym.coverage.state import Scoring, Team, World
-from coreset_gym.geometry.distances import copy_rows, cover, row_gap
+from coreset_gym.geometry.distances import copy_rows, cover, row_square
 from coreset_gym.geometry.projection import Limits, project
 from coreset_gym.geometry.trees import spanning_tree
 
@@ -81,7 +81,7 @@ def move_robots(limits: Limits, team: Team, action: np.ndarray) -> float:
     for robot in range(limits.n_robots):
         for axis in range(len(axes)):
             team.velocity[robot, axis] = nodes[robot, axis] - before[robot, axis]
-        moved += math.sqrt(row_gap(axes, nodes, robot, before, robot))
+        moved += math.sqrt(row_square(axes, nodes, robot, before, robot))
     return moved
 
 

@@ -19,7 +19,7 @@ from coreset_gym.coverage.observation import (
     slot_at,
 )
 from coreset_gym.coverage.state import Team
-from coreset_gym.geometry.distances import column_gap, row_gap, upper_distance
+from coreset_gym.geometry.distances import column_square, row_square, upper_distance
 from coreset_gym.geometry.projection import Limits
 from coreset_gym.geometry.trees import spanning_tree
 
@@ -55,7 +55,7 @@ def _sense_robots(limits: Limits, team: Team, robot: int, reach: float, view: np
     axes, d = limits.axes, len(limits.axes)
     for rank in range(limits.n_robots):
         other, out = (robot + rank) % limits.n_robots, view[robot_at(axes, rank) :]
-        if row_gap(axes, team.nodes, robot, team.nodes, other) <= reach * reach:
+        if row_square(axes, team.nodes, robot, team.nodes, other) <= reach * reach:
             for axis in range(d):
                 out[axis] = bounded(team.nodes[other, axis] - team.nodes[robot, axis])
                 out[d + axis] = team.velocity[other, axis]
@@ -68,7 +68,7 @@ def _sense_edges(limits: Limits, team: Team, robot: int, reach: float, own: np.n
     axes, nodes = limits.axes, team.nodes
     known = scratch(len(nodes), np.bool_)
     for node in range(len(nodes)):
-        is_near = row_gap(axes, nodes, robot, nodes, node) <= reach * reach
+        is_near = row_square(axes, nodes, robot, nodes, node) <= reach * reach
         known[node] = is_near or node >= limits.n_robots
     for index in range(len(limits.tether_length)):
         one, other = limits.tether_ends[index, 0], limits.tether_ends[index, 1]
@@ -120,7 +120,7 @@ def _sense_clients(
             out[d + axis] = clients.velocity[axis, chosen]
         out[2 * d + 1] = 1
         for i in range(count):
-            gap = float(column_gap(axes, clients.position, seats[i], clients.position, chosen))
+            gap = float(column_square(axes, clients.position, seats[i], clients.position, chosen))
             if gap < gaps[i]:
                 gaps[i], owners[i] = gap, slot
             if gaps[i] > worst_gap:

@@ -35,38 +35,38 @@ def _enclose_in_plane(
 ) -> float:
     """Elzinga and Hearn's method: three points at most hold the circle, and the farthest joins."""
     middle = a = b = c = _point(points, members[0])
-    square = far_gap = 0.0
+    held = far_square = 0.0
     for round_ in range(_MAX_ROUNDS + 1):
-        far, far_gap = 0, 0.0
+        far, far_square = 0, 0.0
         for member in members:
-            gap = _gap(_point(points, member), middle)
-            far, far_gap = member if gap > far_gap else far, max(gap, far_gap)
-        if far_gap <= square * (1 + slack) or round_ == _MAX_ROUNDS:
+            square = _square(_point(points, member), middle)
+            far, far_square = member if square > far_square else far, max(square, far_square)
+        if far_square <= held * (1 + slack) or round_ == _MAX_ROUNDS:
             break
         newcomer = _point(points, far)
         if round_ == 0:  # the first member may lie anywhere, and this one is on the hull
             middle = a = b = newcomer
         elif round_ == 1:
             middle = _midpoint(newcomer, a)
-            square = _gap(middle, a)
+            held = _square(middle, a)
         else:
-            middle, square, a, b = _circle_through(newcomer, a, b, c)
+            middle, held, a, b = _circle_through(newcomer, a, b, c)
         c = newcomer
     centre[0], centre[1] = middle
-    return far_gap
+    return far_square
 
 
 @inlined
 def _circle_through(p: Point, a: Point, b: Point, c: Point) -> tuple[Point, float, Point, Point]:
-    """The smallest circle around a, b and c with p on its rim: centre, square, two that hold it."""
+    """The smallest circle around a, b and c with p on its rim: centre, held, two that hold it."""
     best = (p, np.inf, a, b)
     for _ in range(3):
         middle = _midpoint(p, a)
-        square = max(_gap(middle, p), _gap(middle, b), _gap(middle, c))
-        best = (middle, square, a, a) if square < best[1] else best
+        held = max(_square(middle, p), _square(middle, b), _square(middle, c))
+        best = (middle, held, a, a) if held < best[1] else best
         middle = _circumcentre(p, a, b)
-        square = max(_gap(middle, p), _gap(middle, b), _gap(middle, c))
-        best = (middle, square, a, b) if square < best[1] else best
+        held = max(_square(middle, p), _square(middle, b), _square(middle, c))
+        best = (middle, held, a, b) if held < best[1] else best
         a, b, c = b, c, a
     return best
 
@@ -93,7 +93,7 @@ def _midpoint(a: Point, b: Point) -> Point:
 
 
 @inlined
-def _gap(a: Point, b: Point) -> float:
+def _square(a: Point, b: Point) -> float:
     return (a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2
 
 
@@ -112,25 +112,25 @@ def _shift_weights(
     weights[0] = 1
     for axis in range(len(axes)):
         centre[axis] = points[axis, members[0]]
-    far_gap = 0.0
+    far_square = 0.0
     for round_ in range(_MAX_ROUNDS + 1):
-        near, near_gap, far, far_gap = 0, np.inf, 0, 0.0
+        near, near_square, far, far_square = 0, np.inf, 0, 0.0
         for i in range(len(members)):
-            gap = 0.0
+            square = 0.0
             for axis in range(len(axes)):
-                gap += (points[axis, np.uintp(members[i])] - centre[axis]) ** 2
-            if gap > far_gap:
-                far, far_gap = i, gap
-            if weights[i] > 0 and gap < near_gap:
-                near, near_gap = i, gap
-        if far_gap <= near_gap * (1 + slack) or round_ == _MAX_ROUNDS:
+                square += (points[axis, np.uintp(members[i])] - centre[axis]) ** 2
+            if square > far_square:
+                far, far_square = i, square
+            if weights[i] > 0 and square < near_square:
+                near, near_square = i, square
+        if far_square <= near_square * (1 + slack) or round_ == _MAX_ROUNDS:
             break
         span = 0.0
         for axis in range(len(axes)):
             span += np.float64(points[axis, members[far]] - points[axis, members[near]]) ** 2
-        shift = min((far_gap - near_gap) / (2 * span), weights[near])
+        shift = min((far_square - near_square) / (2 * span), weights[near])
         weights[near] -= shift
         weights[far] += shift
         for axis in range(len(axes)):
             centre[axis] += shift * (points[axis, members[far]] - points[axis, members[near]])
-    return far_gap
+    return far_square

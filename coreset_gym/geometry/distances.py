@@ -16,7 +16,7 @@ BLOCK = 512  # points handled at a time, so that their running distances stay in
 
 
 @inlined
-def column_gap(axes: Axes, these: np.ndarray, i: int, those: np.ndarray, j: int) -> np.float32:
+def column_square(axes: Axes, these: np.ndarray, i: int, those: np.ndarray, j: int) -> np.float32:
     """The squared distance between two columns."""
     total = np.float32(0)
     for axis in range(len(axes)):
@@ -26,7 +26,7 @@ def column_gap(axes: Axes, these: np.ndarray, i: int, those: np.ndarray, j: int)
 
 
 @inlined
-def row_gap(axes: Axes, these: np.ndarray, i: int, those: np.ndarray, j: int) -> float:
+def row_square(axes: Axes, these: np.ndarray, i: int, those: np.ndarray, j: int) -> float:
     """The squared distance between two rows."""
     total = 0.0
     for axis in range(len(axes)):
@@ -44,9 +44,9 @@ def copy_rows(axes: Axes, source: np.ndarray, target: np.ndarray) -> None:
 
 
 @inlined
-def bits(gap: np.float32) -> np.int32:
+def bits(square: np.float32) -> np.int32:
     """Non-negative floats sort as their bits do, and integer minima vectorise far better."""
-    return np.float32(gap).view(np.int32)
+    return np.float32(square).view(np.int32)
 
 
 @inlined
@@ -55,18 +55,18 @@ def from_bits(pattern: np.int32) -> np.float32:
 
 
 @inlined
-def largest(gaps: np.ndarray) -> np.float32:
+def largest(squares: np.ndarray) -> np.float32:
     """The largest of some non-negative float32 numbers, or 0."""
     top = np.int32(0)
-    for i in range(len(gaps)):
-        top = max(top, bits(gaps[i]))
+    for i in range(len(squares)):
+        top = max(top, bits(squares[i]))
     return from_bits(top)
 
 
 @inlined
-def upper_distance(gap: float | np.float32) -> float:
-    """A distance that is certainly no shorter than the one whose float32 square is `gap`."""
-    return math.sqrt(np.float64(gap)) * (1 + 2e-6)
+def upper_distance(square: float | np.float32) -> float:
+    """A distance that is certainly no shorter than the one whose float32 square is `square`."""
+    return math.sqrt(np.float64(square)) * (1 + 2e-6)
 
 
 @stage
@@ -87,8 +87,8 @@ def cover(
         size, top = min(BLOCK, len(present) - start), np.int32(0)
         j = _nearest_column(axes, points, start, columns) if start else 0
         for i in range(size):
-            gap = bits(column_gap(axes, points, start + i, columns, j))
-            nearest[i] = gap * present[np.uintp(start + i)]
+            square = bits(column_square(axes, points, start + i, columns, j))
+            nearest[i] = square * present[np.uintp(start + i)]
             top = max(top, nearest[i])
         # Where neighbours sit together, that one centre shows that most blocks do not matter.
         harmless = min(worst, limit) if reach >= 0 else worst
@@ -96,8 +96,8 @@ def cover(
             one, top = j + 1 if j + 1 < len(centres) else 0, np.int32(0)
             j = one + 1 if one + 1 < len(centres) else 0
             for i in range(size):
-                first = column_gap(axes, points, start + i, columns, one)
-                second = column_gap(axes, points, start + i, columns, j)
+                first = column_square(axes, points, start + i, columns, one)
+                second = column_square(axes, points, start + i, columns, j)
                 nearest[i] = min(nearest[i], bits(first), bits(second))
                 top = max(top, nearest[i])
         worst = max(worst, top)
@@ -111,7 +111,7 @@ def cover(
 def _nearest_column(axes: Axes, points: np.ndarray, i: int, columns: np.ndarray) -> int:
     nearest, least = 0, np.float32(np.inf)
     for j in range(columns.shape[1]):
-        gap = column_gap(axes, points, i, columns, j)
-        if gap < least:
-            nearest, least = j, gap
+        square = column_square(axes, points, i, columns, j)
+        if square < least:
+            nearest, least = j, square
     return nearest

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coreset_gym.compiler.jit import inlined, kernel, scratch
-from coreset_gym.geometry.distances import Axes, copy_rows, row_gap
+from coreset_gym.geometry.distances import Axes, copy_rows, row_square
 
 _OVER_RELAXATION = 1.3
 
@@ -122,7 +122,7 @@ def overstretch(limits: Limits, nodes: np.ndarray, parent: np.ndarray) -> float:
     excess = 0.0
     for index in range(count_edges(limits, parent)):
         robot, other, length = edge(limits, parent, index)
-        gap = row_gap(limits.axes, nodes, robot, nodes, other)
+        gap = row_square(limits.axes, nodes, robot, nodes, other)
         if gap > length * length:
             excess = max(excess, math.sqrt(gap) - length)
     return excess
@@ -168,7 +168,7 @@ def _confine(
 
     It is the move scaled and then clipped. What walls take from some axes, the others may use.
     """
-    gap = row_gap(limits.axes, goals, robot, nodes, robot)
+    gap = row_square(limits.axes, goals, robot, nodes, robot)
     if gap <= reach * reach:  # a branch of its own, since Dykstra's sweeps wait for this result
         _advance(limits, nodes, robot, goals, 1.0, moved)
         return
@@ -214,9 +214,9 @@ def _shorten(limits: Limits, nodes: np.ndarray, parent: np.ndarray, moved: np.nd
     axes, share = limits.axes, 1.0
     for index in range(count_edges(limits, parent)):
         robot, other, length = edge(limits, parent, index)
-        before = row_gap(axes, nodes, robot, nodes, other)
+        before = row_square(axes, nodes, robot, nodes, other)
         room = max((length + limits.tolerance) ** 2 - before, 0)
-        if row_gap(axes, moved, robot, moved, other) > before + room:
+        if row_square(axes, moved, robot, moved, other) > before + room:
             speed, outward = 0.0, 0.0
             for axis in range(len(axes)):
                 offset = nodes[robot, axis] - nodes[other, axis]

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from coreset_gym.compiler.jit import kernel, scratch
-from coreset_gym.geometry.distances import Axes, row_gap
+from coreset_gym.geometry.distances import Axes, row_square
 
 
 @kernel
@@ -16,18 +16,18 @@ def spanning_tree(axes: Axes, nodes: np.ndarray, parent: np.ndarray) -> float:
     """
     count = len(parent)
     outside = scratch(count, np.int64)
-    gaps = scratch(count, np.float64)
+    squares = scratch(count, np.float64)
     for node in range(count):
-        outside[node], gaps[node], parent[node] = node, np.inf, count
+        outside[node], squares[node], parent[node] = node, np.inf, count
     newest, longest = count, 0.0
     for remaining in range(count, 0, -1):
         nearest = 0
         for i in range(remaining):
-            gap = row_gap(axes, nodes, outside[i], nodes, newest)
-            if gap < gaps[i]:
+            square = row_square(axes, nodes, outside[i], nodes, newest)
+            if square < squares[i]:
                 parent[np.uintp(outside[i])] = newest
-            gaps[i] = min(gaps[i], gap)
-            nearest = i if gaps[i] < gaps[nearest] else nearest
-        newest, longest = outside[nearest], max(longest, gaps[nearest])
-        outside[nearest], gaps[nearest] = outside[remaining - 1], gaps[remaining - 1]
+            squares[i] = min(squares[i], square)
+            nearest = i if squares[i] < squares[nearest] else nearest
+        newest, longest = outside[nearest], max(longest, squares[nearest])
+        outside[nearest], squares[nearest] = outside[remaining - 1], squares[remaining - 1]
     return math.sqrt(longest)

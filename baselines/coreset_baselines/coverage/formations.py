@@ -12,7 +12,14 @@ from coreset_baselines.coverage.controller import Scene, has_edges
 from coreset_gym.compiler.jit import inlined, kernel, scratch
 from coreset_gym.coverage.limits import EVERYWHERE
 from coreset_gym.geometry.balls import enclose
-from coreset_gym.geometry.distances import Axes, bits, column_gap, copy_rows, from_bits, row_gap
+from coreset_gym.geometry.distances import (
+    Axes,
+    bits,
+    column_square,
+    copy_rows,
+    from_bits,
+    row_square,
+)
 from coreset_gym.geometry.projection import Limits, approach, overstretch
 from coreset_gym.geometry.trees import spanning_tree
 
@@ -51,7 +58,7 @@ def attract(
         for axis in range(len(axes)):
             centre[axis, 0] = robots[robot, axis]
         for point in range(len(nearest)):
-            gap = np.int32(bits(column_gap(axes, points, point, centre, 0)) & ~_ROBOT_BITS)
+            gap = np.int32(bits(column_square(axes, points, point, centre, 0)) & ~_ROBOT_BITS)
             nearest[point] = min(nearest[point], np.int32(gap | np.int32(robot)))
     return distance_of(_worst_key(nearest))
 
@@ -150,7 +157,7 @@ def match(axes: Axes, robots: np.ndarray, places: np.ndarray) -> None:
 
 @inlined
 def _trip(axes: Axes, robots: np.ndarray, robot: int, places: np.ndarray, place: int) -> float:
-    return row_gap(axes, robots, robot, places, place) ** 2
+    return row_square(axes, robots, robot, places, place) ** 2
 
 
 @kernel
@@ -217,7 +224,7 @@ def _add_relays(axes: Axes, nodes: np.ndarray, start: int, n_robots: int, n_link
     for relay in range(start, n_robots):
         longest = spanning_tree(axes, nodes, parent)
         for child in range(n_links):
-            if math.sqrt(row_gap(axes, nodes, child, nodes, parent[child])) == longest:
+            if math.sqrt(row_square(axes, nodes, child, nodes, parent[child])) == longest:
                 for axis in range(len(axes)):
                     nodes[relay, axis] = (nodes[child, axis] + nodes[parent[child], axis]) / 2
                 break

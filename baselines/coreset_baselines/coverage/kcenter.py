@@ -18,7 +18,7 @@ from coreset_baselines.coverage.formations import (
 from coreset_gym.compiler.jit import inlined, kernel, scratch
 from coreset_gym.compiler.rows import row
 from coreset_gym.core.settings import Settings
-from coreset_gym.geometry.distances import copy_rows, row_gap
+from coreset_gym.geometry.distances import copy_rows, row_square
 
 _REFINED = 0.9  # refining seldom takes a rough formation's radius below this share
 _STRIDE = 7919  # a prime, so that successive variants start from slots far apart
@@ -92,5 +92,5 @@ def _judge(scene: Scene, search: Search, formation: np.ndarray) -> float:
 def _trip_cost(scene: Scene, search: Search, formation: np.ndarray) -> float:
     limits, trip = scene.limits, 0.0
     for robot in range(limits.n_robots):
-        trip = max(trip, row_gap(limits.axes, scene.nodes, robot, formation, robot))
+        trip = max(trip, row_square(limits.axes, scene.nodes, robot, formation, robot))
     return search.inertia * math.sqrt(trip)

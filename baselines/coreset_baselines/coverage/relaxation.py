@@ -9,7 +9,7 @@ from coreset_baselines.coverage.controller import Controller, Scene, has_edges, 
 from coreset_baselines.coverage.formations import spread
 from coreset_gym.compiler.jit import inlined, kernel, scratch
 from coreset_gym.compiler.rows import row
-from coreset_gym.geometry.distances import Axes, copy_rows, row_gap
+from coreset_gym.geometry.distances import Axes, copy_rows, row_square
 from coreset_gym.geometry.projection import project
 
 _MAX_ROUNDS = 200
@@ -53,7 +53,7 @@ def _pair(axes: Axes, robots: np.ndarray, goals: np.ndarray) -> None:
     for robot in range(len(goals)):
         best, least = robot, np.inf
         for goal in range(robot, len(goals)):
-            gap = row_gap(axes, robots, robot, goals, goal)
+            gap = row_square(axes, robots, robot, goals, goal)
             if gap < least:
                 best, least = goal, gap
         for axis in range(len(axes)):
@@ -104,7 +104,7 @@ def _close_in(scene: Scene, goals: np.ndarray) -> None:
 def _largest_distance(axes: Axes, nodes: np.ndarray, goals: np.ndarray) -> float:
     gap = 0.0
     for robot in range(len(goals)):
-        gap = max(gap, row_gap(axes, nodes, robot, goals, robot))
+        gap = max(gap, row_square(axes, nodes, robot, goals, robot))
     return math.sqrt(gap)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from coreset_gym.compiler.jit import inlined, kernel
 from coreset_gym.core.streams import below, uniform
 from coreset_gym.coresets.points import axes_for
-from coreset_gym.geometry.distances import Axes, column_gap
+from coreset_gym.geometry.distances import Axes, column_square
 
 _SHRINK = 0.996  # of the squared radius, once all points are covered
 _N_NEAREST = 3  # balls tried for a point, besides one at random
@@ -90,7 +90,7 @@ def _shrink(search: Search, reach: np.float32) -> np.float32:
     for i in range(len(search.weight)):
         nearest = reach
         for ball in range(centres.shape[1]):
-            nearest = min(nearest, column_gap(axes, points, i, centres, ball))
+            nearest = min(nearest, column_square(axes, points, i, centres, ball))
         worst = max(worst, nearest)
     reach = np.float32(_SHRINK * worst)
     search.n_balls[:] = 0
@@ -98,7 +98,7 @@ def _shrink(search: Search, reach: np.float32) -> np.float32:
         for axis in range(len(axes)):
             search.best[axis, ball] = centres[axis, ball]
         for i in range(len(search.weight)):
-            search.n_balls[i] += column_gap(axes, points, i, centres, ball) <= reach
+            search.n_balls[i] += column_square(axes, points, i, centres, ball) <= reach
     return reach
 
 
@@ -106,7 +106,7 @@ def _shrink(search: Search, reach: np.float32) -> np.float32:
 def _next_nearest(search: Search, point: int, floor: float) -> tuple[int, float]:
     nearest, least = 0, np.inf
     for ball in range(search.centres.shape[1]):
-        square = float(column_gap(search.axes, search.points, point, search.centres, ball))
+        square = float(column_square(search.axes, search.points, point, search.centres, ball))
         if floor < square < least:
             nearest, least = ball, square
     return nearest, least
@@ -115,7 +115,7 @@ def _next_nearest(search: Search, point: int, floor: float) -> tuple[int, float]
 @inlined
 def _drag(search: Search, ball: int, point: int, reach: np.float32, offer: int) -> None:
     """Offer a place on the way to a point, a little past where the ball first covers it."""
-    square = column_gap(search.axes, search.points, point, search.centres, ball)
+    square = column_square(search.axes, search.points, point, search.centres, ball)
     left = np.sqrt(reach / square) * (0.9999 - 0.3 * uniform(search.stream) ** 4)
     for axis in range(len(search.axes)):
         target = search.points[axis, point]
@@ -125,8 +125,8 @@ def _drag(search: Search, ball: int, point: int, reach: np.float32, offer: int) 
 @inlined
 def _gain(search: Search, i: int, ball: int, offer: int, reach: np.float32) -> np.int32:
     """By how much a move changes the number of balls over a point."""
-    before = column_gap(search.axes, search.points, i, search.centres, ball) <= reach
-    after = column_gap(search.axes, search.points, i, search.offers, offer) <= reach
+    before = column_square(search.axes, search.points, i, search.centres, ball) <= reach
+    after = column_square(search.axes, search.points, i, search.offers, offer) <= reach
     return np.int32(np.int32(after) - np.int32(before))
 
 
