@@ -1,7 +1,7 @@
 """What every adapter shares: a batch of worlds, its pictures and its snapshots."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,8 @@ METADATA: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 20}
 
 class Adapter:
     worlds: Worlds
-    layout: Layout
+    layout: Layout  # of the central observation
+    view_layout: Layout  # of a robot's own view
     render_mode: str | None
 
     def _build(
@@ -25,7 +26,18 @@ class Adapter:
             raise ValueError(f"render_mode must be 'rgb_array' or None, not {render_mode!r}.")
         self.render_mode = render_mode
         self.worlds = resolve(scenario)(**settings).build(n_worlds)
-        self.layout = self.worlds.layout
+        self.layout, self.view_layout = self.worlds.layout, self.worlds.view_layout
+
+    def __getattr__(self, name: str) -> Any:
+        worlds = vars(self).get("worlds")
+        if worlds is None or name not in worlds.exposed:
+            raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
+        worlds.require_reset()
+        return self._expose(getattr(worlds, name))
+
+    def _expose(self, read: Callable[[int], Any]) -> Any:
+        """An attribute such as `robots`, given how to read it from one world."""
+        raise NotImplementedError
 
     def _refuse_settings(self, options: Mapping[str, Any] | None) -> None:
         """Options of `reset` that we do not know are ignored, as Gymnasium's checkers expect."""
@@ -52,12 +64,8 @@ class Adapter:
 class OneWorld(Adapter):
     """An adapter over a batch of one, which shows that world's arrays as attributes."""
 
-    def __getattr__(self, name: str) -> Any:
-        worlds = vars(self).get("worlds")
-        if worlds is None or name not in worlds.exposed:
-            raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
-        worlds.require_reset()
-        return getattr(worlds, name)(0)
+    def _expose(self, read: Callable[[int], Any]) -> Any:
+        return read(0)
 
     def render(self) -> Any:
         return self._picture(0)

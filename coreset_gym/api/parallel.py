@@ -26,12 +26,12 @@ class TeamEnv(Team, ParallelEnv):
             raise ResetNeeded("Reset the environment first: no episode is under way.")
         observations = worlds.advance_team(worlds.orders(STEP), self._stack(actions)[None])
         views = self._views(observations)
-        reward, terminated, truncated, infos = self._team_outcome()
+        rewards, terminated, truncated, infos = self._team_outcome()
         if terminated or truncated:
             self.agents = []
         return (
             views,
-            dict.fromkeys(agents, reward),
+            rewards,
             dict.fromkeys(agents, terminated),
             dict.fromkeys(agents, truncated),
             infos,

@@ -24,7 +24,8 @@ class Team(OneWorld):
         self.possible_agents = [f"robot_{index}" for index in range(self.worlds.n_robots)]
         self.agents: list[str] = []
         self.state_space = self.layout.space()
-        self.observation_spaces = {agent: self.layout.space() for agent in self.possible_agents}
+        view = self.view_layout.space()
+        self.observation_spaces = {agent: copy.deepcopy(view) for agent in self.possible_agents}
         self.action_spaces = {
             agent: copy.deepcopy(self.worlds.robot_action_space) for agent in self.possible_agents
         }
@@ -57,9 +58,13 @@ class Team(OneWorld):
         views = self.worlds.robot_observations(observations)[0]
         return dict(zip(self.possible_agents, views, strict=True))
 
-    def _team_outcome(self) -> tuple[float, bool, bool, dict[str, dict[str, Any]]]:
-        """The shared reward and flags, and each robot's info."""
+    def _team_outcome(self) -> tuple[dict[str, float], bool, bool, dict[str, dict[str, Any]]]:
+        """Each robot's reward, the shared flags, and each robot's info."""
         reward, terminated, truncated, info = self._outcome()
+        if (each := self.worlds.robot_rewards()) is None:
+            rewards = dict.fromkeys(self.possible_agents, reward)
+        else:
+            rewards = dict(zip(self.possible_agents, each[0].tolist(), strict=True))
         if self.max_cycles is not None:
             truncated = truncated or bool(self.worlds.readings["steps"][0] >= self.max_cycles)
         infos = {agent: info.copy() for agent in self.possible_agents}
@@ -67,4 +72,4 @@ class Team(OneWorld):
             masks = self.worlds.robot_action_masks()[0].view(np.int8)
             for own, mask in zip(infos.values(), masks, strict=True):
                 own["action_mask"] = mask
-        return reward, terminated, truncated, infos
+        return rewards, terminated, truncated, infos

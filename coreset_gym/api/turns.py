@@ -67,8 +67,7 @@ class TurnEnv(Team, AECEnv):
 
     def _publish(self, observations: np.ndarray, waiting: list[np.ndarray]) -> None:
         self._seen = self._views(observations)
-        reward, terminated, truncated, self.infos = self._team_outcome()
-        self.rewards = dict.fromkeys(self.agents, reward)
+        self.rewards, terminated, truncated, self.infos = self._team_outcome()
         self.terminations = dict.fromkeys(self.agents, terminated)
         self.truncations = dict.fromkeys(self.agents, truncated)
         self._waiting = waiting

@@ -1,6 +1,6 @@
 """A batch of worlds as a Gymnasium vector environment. Autoreset is written here, once."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -73,7 +73,7 @@ class BatchEnv(Adapter, VectorEnv):
                 raise ResetNeeded(f"Rows {rows} have ended: reset them with a reset_mask.")
             orders[self._ended] = RESET
         observations = self._shown(self._advance(orders, actions))
-        rewards = worlds.readings["reward"].copy()
+        rewards = self._rewards()
         terminated, truncated = self._flags()
         self._ended = terminated | truncated
         final: Info = {}
@@ -106,6 +106,12 @@ class BatchEnv(Adapter, VectorEnv):
 
     def _shown(self, observations: np.ndarray) -> np.ndarray:
         return observations
+
+    def _rewards(self) -> np.ndarray:
+        return self.worlds.readings["reward"].copy()
+
+    def _expose(self, read: Callable[[int], Any]) -> Any:
+        return _stacked([read(index) for index in range(self.num_envs)])
 
     def _seeds(self, seed: Any) -> Sequence[int | None]:
         if isinstance(seed, int | np.integer):
@@ -157,7 +163,7 @@ class BatchEnv(Adapter, VectorEnv):
 
 
 class TeamBatchEnv(BatchEnv):
-    """PettingZoo's parallel form in batches: (worlds, robots, ...), with a reward per world."""
+    """PettingZoo's parallel form in batches: (worlds, robots, ...)."""
 
     def state(self) -> np.ndarray:
         """The central observations, (worlds, features)."""
@@ -166,8 +172,13 @@ class TeamBatchEnv(BatchEnv):
     def action_masks(self) -> np.ndarray:
         return self.worlds.robot_action_masks()
 
+    def neighbours(self) -> np.ndarray:
+        """Whom each robot can hear now: (worlds, robots, `n_neighbours`), padded with -1."""
+        self.worlds.require_reset()
+        return self.worlds.neighbours()
+
     def _spaces(self) -> tuple[Space, Space]:
-        view, action = self.layout.space(), self.worlds.robot_action_space
+        view, action = self.view_layout.space(), self.worlds.robot_action_space
         return batch_space(view, self.worlds.n_robots), batch_space(action, self.worlds.n_robots)
 
     def _advance(self, orders: np.ndarray, actions: Any) -> np.ndarray:
@@ -178,6 +189,22 @@ class TeamBatchEnv(BatchEnv):
 
     def _shown(self, observations: np.ndarray) -> np.ndarray:
         return self.worlds.robot_observations(observations)
+
+    def _rewards(self) -> np.ndarray:
+        each = self.worlds.robot_rewards()
+        return super()._rewards() if each is None else each
+
+
+def _stacked(values: list[Any]) -> Any:
+    """Numbers and arrays on a first axis of worlds, with NaN after the shorter. Else the list."""
+    if not isinstance(values[0], np.ndarray | float):
+        return values
+    if len({np.shape(each) for each in values}) == 1:
+        return np.array(values)
+    padded = np.full((len(values), max(map(len, values)), *values[0].shape[1:]), np.nan)
+    for row, each in zip(padded, values, strict=True):
+        row[: len(each)] = each
+    return padded
 
 
 def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:

@@ -48,8 +48,8 @@ class Worlds(ABC):
     """
 
     play: ClassVar[Callable[..., None]]
-    exposed: ClassVar[tuple[str, ...]]  # methods of a row that a single env shows as attributes
 
+    exposed: tuple[str, ...]  # methods of a row that an environment shows as attributes
     step_info: tuple[str, ...]  # readings in every `info`
     final_info: tuple[str, ...]  # readings in an episode's last `info`
     metrics: Mapping[str, str]  # an episode's metrics, `cost` first, and the reading of each
@@ -57,7 +57,8 @@ class Worlds(ABC):
     def __init__(self, problem: Problem, state: Any) -> None:
         self.problem, self.config, self.family = problem, problem.config, problem.family
         self.n_robots, self.n_slots = problem.n_robots, problem.n_slots
-        self.layout, self.takes_turns = problem.layout, problem.takes_turns
+        self.layout, self.view_layout = problem.layout, problem.view_layout
+        self.takes_turns = problem.takes_turns
         self.action_space = problem.action_space
         self.robot_action_space = problem.robot_action_space
         self.state = state
@@ -135,6 +136,17 @@ class Worlds(ABC):
     @abstractmethod
     def robot_observations(self, observations: np.ndarray) -> np.ndarray:
         """Each robot's view, (worlds, robots, features), given the present central ones."""
+
+    def robot_rewards(self) -> np.ndarray | None:
+        """The last step's rewards, (worlds, robots), as a fresh array; None if robots share one.
+
+        As with the shared reward, a world that was just reset has zeros.
+        """
+        return None
+
+    def neighbours(self) -> np.ndarray:
+        """Whom each robot can hear now, (worlds, robots, neighbours), padded with -1."""
+        raise TypeError(f"Robots in {self.family} send no messages, so they have no neighbours.")
 
     def robot_action_masks(self) -> np.ndarray:
         """Each robot's legal actions, (worlds, robots, actions), in a family that takes turns."""

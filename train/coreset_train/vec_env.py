@@ -31,12 +31,14 @@ def make_vec_env(
 
 class NativeVecEnv(VecEnv):
     def __init__(self, batch: BatchEnv) -> None:
-        self.batch, self.worlds, self.layout = batch, batch.worlds, batch.layout
+        self.batch, self.worlds = batch, batch.worlds
+        self.layout, self.view_layout = batch.layout, batch.view_layout
         team = isinstance(batch, TeamBatchEnv)
         self._rows_per_world = self.worlds.n_robots if team else 1
-        self._returns = np.zeros(batch.num_envs)
+        self._returns = np.zeros((batch.num_envs, self._rows_per_world))
+        observations = (self.view_layout if team else self.layout).space()
         actions = self.worlds.robot_action_space if team else self.worlds.action_space
-        super().__init__(batch.num_envs * self._rows_per_world, self.layout.space(), actions)
+        super().__init__(batch.num_envs * self._rows_per_world, observations, actions)
         self.metadata = batch.metadata
 
     def reset(self) -> np.ndarray:
@@ -55,6 +57,7 @@ class NativeVecEnv(VecEnv):
             actions = actions.reshape(-1, share, *actions.shape[1:])
         lengths = self.worlds.readings["steps"] + 1
         observations, rewards, terminated, truncated, info = self.batch.step(actions)
+        rewards = np.broadcast_to(rewards.reshape(len(lengths), -1), self._returns.shape)
         self._returns += rewards
         infos = _rows(info, self.worlds.step_info, np.arange(self.num_envs) // share)
         ended = np.flatnonzero(terminated | truncated)
@@ -62,13 +65,18 @@ class NativeVecEnv(VecEnv):
             keys = self.worlds.step_info + self.worlds.final_info
             for world, final in zip(ended, _rows(info["final_info"], keys, ended), strict=True):
                 final["TimeLimit.truncated"] = bool(truncated[world] and not terminated[world])
-                final["episode"] = {"r": float(self._returns[world]), "l": int(lengths[world])}
                 for index, last in enumerate(info["final_obs"][world].reshape(share, -1)):
-                    infos[world * share + index] = final | {"terminal_observation": last}
+                    infos[world * share + index] = final | {
+                        "terminal_observation": last,
+                        "episode": {
+                            "r": self._returns.item(world, index),
+                            "l": int(lengths[world]),
+                        },
+                    }
             self._returns[ended] = 0
         return (
             observations.reshape(self.num_envs, -1),
-            rewards.astype(np.float32).repeat(share),
+            rewards.astype(np.float32).ravel(),
             (terminated | truncated).repeat(share),
             infos,
         )
