@@ -138,7 +138,7 @@ def _ros_hint(picture: Path) -> Facts:
 
 def _instance(path: Path, settings: dict[str, Any], figure: Figure) -> Facts:
     InstanceSettings(**settings)
-    points, depots = read_instance(path)
+    points, depots, _ = read_instance(path)
     plan: Any = figure.subplots(subplot_kw={"aspect": "equal", "xlabel": "x", "ylabel": "y"})
     plan.scatter(*points[:_MAX_DRAWN].T, _dot_area(len(points)), lw=0, label="node")
     plan.scatter(*points[depots].T, 50, marker="s", label="depot")

@@ -41,7 +41,7 @@ def list_instance(instance: str | np.ndarray | None) -> Listing:
         points, projection, names = read_task_positions(instance)
         return Listing(points, np.arange(1), projection, names=names)
     if isinstance(instance, str):
-        points, depots = read_instance(instance)
+        points, depots, _ = read_instance(instance)
     else:
         points, depots = instance, np.arange(min(len(instance), 1))
     return Listing(points, depots, names={"row": np.arange(1, len(points) + 1)})

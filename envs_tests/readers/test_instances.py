@@ -55,12 +55,12 @@ def read(tmp_path, text):
     ],
 )
 def test_vrplib_as_people_save_it(tmp_path, text):
-    points, depots = read(tmp_path, text)
+    points, depots, _ = read(tmp_path, text)
     assert (points.tolist(), depots.tolist()) == (POINTS, [1])
 
 
 def test_solomon_keeps_its_decimals(tmp_path):
-    points, depots = read(tmp_path, SOLOMON)
+    points, depots, _ = read(tmp_path, SOLOMON)
     assert (points.tolist(), depots.tolist()) == (POINTS, [0])
 
 

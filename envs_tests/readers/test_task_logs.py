@@ -38,11 +38,11 @@ def test_a_worked_example(tmp_path):
     ],
 )
 def test_a_column_that_looks_meant_is_pointed_out(others, columns):
-    rows = pd.DataFrame({"t": [0], "x": 1, "y": 2, "max": 5, "weight (kg)": 9, **others})
+    rows = pd.DataFrame({"t": [0], "x": 1, "y": 2, "max": 5, "volume": 9, **others})
     (doubt,) = read_task_log(rows).report.doubts
     assert all(f"{role}={name!r}" in doubt for role, name in columns.items())
     report = read_task_log(rows, columns).report
-    assert (report.doubts, report.notes) == ([], ["Not used: 'max', 'weight (kg)'."])
+    assert (report.doubts, report.notes) == ([], ["Not used: 'max', 'volume'."])
 
 
 def test_an_array_is_release_x_y():
