@@ -105,6 +105,9 @@ class AllocationWorlds(Worlds):
     def chooser(self, index: int) -> int:
         return max(int(self.state.clock["chooser"][index]), 0)
 
+    def times(self) -> np.ndarray:
+        return self.state.clock["now"].copy()
+
     def robot_observations(self, observations: np.ndarray) -> np.ndarray:
         return self._team_views()[0]
 

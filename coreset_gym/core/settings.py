@@ -94,8 +94,12 @@ class Scenario(Settings):
         """What tells the replayed data from any other, however and wherever it is saved."""
         return None
 
+    def differing_days(self) -> dict[str, Any]:
+        """Where every episode replays one log: the settings that make each a day of its own."""
+        return {}
+
     def episode_spans(self, worlds: Any) -> np.ndarray | None:
-        """Where episodes replay one recording: each world's first and last frame, (worlds, 2)."""
+        """Where episodes replay one recording: each world's first and last frame or day."""
         return None
 
     def waypoint_columns(self, worlds: Any, points: np.ndarray) -> dict[str, np.ndarray]:

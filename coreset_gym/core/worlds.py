@@ -156,6 +156,10 @@ class Worlds(ABC):
         """As `advance`, with an action per robot: (worlds, robots, ...)."""
         return self.advance(orders, actions.reshape(self.idle_actions.shape))
 
+    def times(self) -> np.ndarray:
+        """Each world's simulated time, as a fresh array."""
+        return self.readings["steps"].astype(float)
+
     def reward_scale(self, index: int) -> float:
         """The cost that a reward of -1 stands for."""
         return self.problem.reward_scale

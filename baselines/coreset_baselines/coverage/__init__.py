@@ -10,3 +10,4 @@ BASELINES = {
     "local": "coreset_baselines.coverage.local:Local",
     "exact": "coreset_baselines.coverage.exact:Exact",
 }
+REFERENCE = "no speed limit (estimate)", "coreset_baselines.coverage.reference:play_reference"

@@ -3,42 +3,36 @@
 It is an estimate and no proven bound, because the search is local and runs on a coreset.
 """
 
-from collections.abc import Mapping
-from typing import Any
-
-import gymnasium
 import numpy as np
-from gymnasium.envs.registration import EnvSpec
 
 from coreset_baselines.coverage.kcenter import KCenter
-from coreset_baselines.evaluation.contenders import scenario_of
-from coreset_baselines.evaluation.episodes import Batch
 from coreset_gym.compiler.jit import kernel
 from coreset_gym.compiler.rows import row
 from coreset_gym.core.worlds import STEP
 from coreset_gym.coresets.state import Clients
+from coreset_gym.coverage.config import Coverage
 from coreset_gym.geometry.distances import cover
 from coreset_gym.geometry.trees import spanning_tree
 
 _MAX_SLOTS = 96
 
 
-def play_reference(spec: EnvSpec, settings: Mapping[str, Any], seeds: range) -> Batch:
-    """The same clients as the policies meet, scored at each step against a fresh placement."""
-    seats = scenario_of(spec)(**settings).build(1).state.clients.present.shape[1]
+def play_reference(config: Coverage, seeds: range) -> np.ndarray:
+    """The best placement found at each step, for robots with no speed limit."""
+    seats = config.build(1).state.clients.present.shape[1]
     view = {"compressor": "net", "coreset_size": min(seats, _MAX_SLOTS), "max_speed": 1}
-    env: Any = gymnasium.make_vec(spec, len(seeds), **{**settings, **view})
-    worlds = env.worlds
+    worlds = type(config)(**dict(config) | view).build(len(seeds))
+    for index, seed in enumerate(seeds):
+        worlds.seed(index, seed)
     planner = KCenter(worlds.problem, len(seeds), KCenter.Options(restarts=4, inertia=0), 0)
-    planner.act(env.reset(seed=seeds.start)[0])
+    planner.act(worlds.reset())
     scene, n_robots = planner.scene, worlds.n_robots
     costs = np.empty((worlds.config.horizon, len(seeds)))
     for step in costs:
         planner.act(worlds.advance(worlds.orders(STEP), worlds.idle_actions))
         goals = planner.search.goals
         _score(worlds.state.clients, goals, n_robots, scene.connected, scene.parent.copy(), step)
-    costs *= worlds.frame.scale
-    return Batch({"cost": costs.mean(axis=0)}, costs, None, 0, 0.0)
+    return costs * worlds.frame.scale
 
 
 @kernel

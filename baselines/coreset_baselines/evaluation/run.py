@@ -138,7 +138,8 @@ def fitting_batch(spec: EnvSpec, settings: Mapping[str, Any], seed: int) -> int:
 
 def _attempt(spec: EnvSpec, job: _Job) -> Batch | str:
     if job.contender.factory is play_reference:
-        return play_reference(spec, job.settings, job.seeds)
+        costs = play_reference(scenario_of(spec)(**job.settings), job.seeds)
+        return Batch({"cost": costs.mean(axis=0)}, costs, None, 0, 0.0)
     try:
         return play(spec, job.settings, job.contender, job.seeds)
     except (Exception, SystemExit) as error:  # whatever a user's policy does, the others go on
