@@ -13,6 +13,7 @@ from coreset_gym.compiler.jit import inlined, scratch, stage
 Axes = tuple[int, ...]
 
 BLOCK = 512  # points handled at a time, so that their running distances stay in the fastest cache
+FAR = np.float32(np.inf).view(np.int32)  # the `bits` of an infinite square
 
 
 @inlined
@@ -67,6 +68,17 @@ def largest(squares: np.ndarray) -> np.float32:
 def upper_distance(square: float | np.float32) -> float:
     """A distance that is certainly no shorter than the one whose float32 square is `square`."""
     return math.sqrt(np.float64(square)) * (1 + 2e-6)
+
+
+@stage
+def extent(values: np.ndarray, present: np.ndarray | None) -> tuple[float, float]:
+    """The least and the greatest of the present values, or zeros if there is none."""
+    low, high = np.float32(np.inf), np.float32(-np.inf)
+    for i in range(len(values)):
+        value, counts = values[i], present is None or present[i]
+        low = min(low, value if counts else np.float32(np.inf))
+        high = max(high, value if counts else np.float32(-np.inf))
+    return (np.float64(low), np.float64(high)) if low <= high else (0.0, 0.0)
 
 
 @stage

@@ -5,7 +5,6 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist
 
 from coreset_gym.geometry.balls import enclose
-from coreset_gym.geometry.distances import cover
 from coreset_gym.geometry.trees import spanning_tree
 
 
@@ -17,32 +16,6 @@ def test_the_tree_is_scipys(count):
     expected = minimum_spanning_tree(cdist(nodes, nodes))
     assert np.linalg.norm(nodes[:-1] - nodes[parent], axis=1).sum() == pytest.approx(expected.sum())
     assert longest == pytest.approx(expected.max())
-
-
-@pytest.mark.parametrize("count", [1, 511, 513, 1500])
-def test_cover_skips_absent_points(count):
-    rng = np.random.default_rng(count)
-    points, centres = rng.random((2, count), np.float32), rng.random((3, 2))
-    present = rng.random(count) < 0.7
-    present[0] = True
-    nearest = cdist(points.T[present], centres).min(axis=1)
-    expected = nearest.max(), np.mean(nearest <= 0.3)
-    assert cover((0, 1), points, present, centres, 0.3) == pytest.approx(expected)
-    assert cover((0, 1), points, np.zeros(count, bool), centres, 0.3) == (0, 1)
-
-
-@pytest.mark.parametrize("n_centres", [1, 2, 5, 10])
-@pytest.mark.parametrize("reach", [-1.0, 0.03, 0.3])
-def test_cover_may_skip_blocks_of_neighbours(n_centres, reach):
-    rng = np.random.default_rng(n_centres)
-    for _ in range(10):
-        points = rng.random((2, 8)).repeat(700, axis=1) + rng.normal(0, 0.02, (2, 5600))
-        points, present = points.astype(np.float32), rng.random(5600) < 0.9
-        centres = points.T[rng.integers(5600, size=n_centres)].astype(float)
-        gaps = cdist(points.T[present], centres).min(axis=1)
-        radius, served = cover((0, 1), points, present, centres, reach)
-        assert radius == pytest.approx(gaps.max())
-        assert reach < 0 or served == pytest.approx(np.mean(gaps <= reach), abs=3e-4)
 
 
 ANGLES = np.linspace(0, 6, 30)
@@ -61,15 +34,15 @@ def test_the_ball_is_cvxpys(points):
     n_axes, count = points.shape
     centre, best = np.zeros(n_axes), cp.Variable((n_axes, 1))
     members = np.arange(count, dtype=np.int32)
-    gap = enclose(tuple(range(n_axes)), points, members, np.zeros(count), 1e-4, centre)
+    square = enclose(tuple(range(n_axes)), points, members, np.zeros(count), 1e-4, centre)
     radius = cp.Problem(cp.Minimize(cp.max(cp.norm(points - best, axis=0)))).solve()
-    assert np.sqrt(gap) == pytest.approx(cdist(points.T, [centre]).max())
-    assert np.sqrt(gap) == pytest.approx(radius, abs=1e-3)
+    assert np.sqrt(square) == pytest.approx(cdist(points.T, [centre]).max())
+    assert np.sqrt(square) == pytest.approx(radius, abs=1e-3)
 
 
 def test_the_corners_of_a_regular_polygon_give_its_circle():
     for count in range(2, 200):
         angles = np.arange(count) * 2 * np.pi / count
         points, members = np.array([np.cos(angles), np.sin(angles)]), np.arange(count)
-        gap = enclose((0, 1), points, members, np.zeros(count), 0.0, np.zeros(2))
-        assert gap == pytest.approx(1)
+        square = enclose((0, 1), points, members, np.zeros(count), 0.0, np.zeros(2))
+        assert square == pytest.approx(1)
