@@ -1,15 +1,15 @@
 """What went wrong, in one line."""
 
 import contextlib
-import traceback
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterator
 
 # The libraries raise these with a message that is meant for the user.
 _EXPLAINED = (ValueError, OSError, ModuleNotFoundError, MemoryError)
 
 
-def explain(error: Exception) -> str:
+def explain(error: BaseException) -> str:
+    if isinstance(error, ExceptionGroup):
+        return "\n".join(map(explain, error.exceptions))
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}."
     if isinstance(error, _EXPLAINED):
@@ -26,11 +26,19 @@ def blaming(complaint: str) -> Iterator[None]:
         raise ValueError(f"{complaint} {_summary(error)}") from error
 
 
+def attempt_all(*steps: Callable[[], object]) -> None:
+    """For handing over results: a full disk or a closed pipe in one step stops no other."""
+    errors = []
+    for step in steps:
+        try:
+            step()
+        except Exception as error:
+            errors.append(error)
+    if errors:
+        raise errors[0] if len(errors) == 1 else ExceptionGroup("Several steps failed.", errors)
+
+
 def _summary(error: BaseException) -> str:
-    """The error, and the last line that it passed in a file of the current folder."""
-    places = [
-        f" ({Path(frame.filename).name}, line {frame.lineno})"
-        for frame in traceback.extract_tb(error.__traceback__)
-        if Path(frame.filename).parent == Path.cwd()
-    ]
-    return f"{type(error).__name__}: {error}{''.join(places[-1:])}"
+    from coreset_baselines.evaluation.jobs import describe_error  # slow, and `--help` needs none
+
+    return describe_error(error)

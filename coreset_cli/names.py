@@ -1,18 +1,18 @@
-"""What the names on a command line lead to: scenarios, users' modules and kinds of policy."""
+"""What the names on a command line lead to: scenarios, baselines and users' modules."""
 
-import importlib.util
+import contextlib
 import os
 import pkgutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
+import gymnasium
 from gymnasium.envs.registration import EnvSpec
 
-from coreset_baselines.evaluation.contenders import scenario_of
+from coreset_baselines.evaluation.contenders import Contender, as_contender, scenario_of
 from coreset_cli.failures import blaming
-from coreset_gym.core.settings import suggest
 from coreset_gym.registry import find_spec
 
 
@@ -27,6 +27,19 @@ def load_spec(name: str) -> EnvSpec:
 def stands_alone(spec: EnvSpec) -> bool:
     """Whether a scenario needs no file."""
     return not any(field.is_required() for field in scenario_of(spec).model_fields.values())
+
+
+def serving(
+    baselines: Iterable[str], spec: EnvSpec, settings: Mapping[str, Any]
+) -> list[Contender]:
+    """Those that do not refuse a scenario, as `exact` refuses a large team."""
+    found = []
+    for name in baselines:
+        with contextlib.suppress(ValueError, ModuleNotFoundError):
+            contender = as_contender(name, scenario_of(spec))
+            contender.policy(gymnasium.make_vec(spec, **{**settings, **contender.settings}), 0)
+            found.append(contender)
+    return found
 
 
 def load_own(name: str) -> Any:
@@ -47,26 +60,3 @@ def load_own_parts(settings: Mapping[str, Any]) -> None:
     for value in map(settings.get, ("reward", "compressor")):
         if isinstance(value, str) and ":" in value:
             load_own(value)
-
-
-def kind_of_policy(name: str, family: str) -> Literal["baseline", "agent", "factory"]:
-    from coreset_baselines.catalogue import BASELINES
-
-    baselines = [each for table in BASELINES.values() for each in table]
-    head, colon, _ = name.partition(":")
-    if name in baselines:
-        return "baseline"
-    if name == "pretrained" or os.path.isdir(name):
-        return "agent"
-    if head in (*baselines, "pretrained") and not importlib.util.find_spec(head):
-        raise ValueError(f"Options go as in {head}:key=value,key=value, and not as {name!r}.")
-    if head.endswith(".py") or (colon and not Path(name).drive):
-        return "factory"
-    if os.path.isfile(name):
-        raise ValueError(f"{name} is a file. An agent is the whole folder that train wrote.")
-    if name != Path(name).name:
-        return "agent"
-    choices = suggest(name, [*BASELINES[family], "pretrained"])
-    raise ValueError(
-        f"There is no policy or folder {name!r}. {choices} Your own code goes as MODULE:FACTORY."
-    )

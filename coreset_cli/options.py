@@ -1,23 +1,30 @@
 """Options that several commands share, and how their values are read."""
 
 import itertools
-import shlex
-import sys
 import tomllib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 from gymnasium.envs.registration import EnvSpec
 
-from coreset_cli.names import kind_of_policy, load_own, load_own_parts, load_spec
+from coreset_baselines.evaluation.contenders import (
+    Contender,
+    as_contender,
+    find_agent,
+    kind_of_policy,
+    parse_assignment,
+    parse_policy,
+    scenario_of,
+)
+from coreset_baselines.evaluation.sensing import shared_sensing, without_own_sensing
+from coreset_baselines.evaluation.wrappers import WRAPPERS
+from coreset_cli.names import load_own, load_own_parts, load_spec
+from coreset_cli.output import command_line as command_line
 from coreset_cli.output import remark, reserve_stdout
 from coreset_cli.paths import Output
 from coreset_gym.core.settings import FILE_SETTINGS
-
-if TYPE_CHECKING:
-    from coreset_baselines import Contender
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 FOLDER, CSV = Output(folder=True), Output(".csv")
@@ -47,11 +54,16 @@ def _read_config(context: click.Context, parameter: click.Parameter, path: Path 
 
 
 def _to_settings(context: click.Context, parameter: Any, texts: Iterable[Any]) -> dict[str, Any]:
-    from coreset_baselines.evaluation.contenders import parse_assignment
-
     settings = context.meta.get("config", {}) | dict(map(parse_assignment, texts))
     load_own_parts(settings)
     return settings
+
+
+def _load_wrappers(context: click.Context, parameter: Any, texts: Sequence[str]) -> Sequence[str]:
+    for name, _ in map(parse_policy, texts):
+        if ":" in name and name.partition(":")[0] not in WRAPPERS:
+            load_own(name)
+    return texts
 
 
 def env_argument(required: bool = True) -> Decorator:
@@ -101,6 +113,13 @@ backend_option: Decorator = click.option(
     show_default=True,
     help="With ray: the cluster at RAY_ADDRESS, or else a private one on this machine.",
 )
+wrapper_option: Decorator = click.option(
+    "--wrapper",
+    "wrappers",
+    multiple=True,
+    callback=_load_wrappers,
+    help="Between each policy and its world: noise:spread=S, delay:steps=N, or MODULE:WRAPPER.",
+)
 POLICY_HELP = (
     "A baseline, NAME:KEY=VALUE,..., pretrained, a folder that train wrote, or MODULE:FACTORY."
 )
@@ -109,37 +128,33 @@ POLICY_HELP = (
 def find_contenders(
     texts: Iterable[str],
     spec: EnvSpec,
-    settings: Mapping[str, Any],
-    points: Sequence[Mapping[str, Any]] = ({},),
+    settings: dict[str, Any],
+    points: Sequence[dict[str, Any]] = ({},),
 ) -> tuple[list[Contender], dict[str, Any]]:
     """What each `--policy` names, and the settings to play them under.
 
-    Only here do folders become policies. An agent brings the view that it was trained with, and
-    moves everyone to the frames of its recording that it has not seen, unless `window` is set.
-    `points` are the further settings of a sweep.
+    An agent brings the view that it was trained with, as far as the settings leave that open. Its
+    sensing holds for all policies. It also moves everyone to the frames of its recording that it
+    has not seen, unless `window` is set. `points` are the further settings of a sweep.
     """
-    from coreset_baselines import Contender
-    from coreset_baselines.evaluation.contenders import as_contender, parse_policy, scenario_of
-
     contenders, scenario = [], scenario_of(spec)
-    given, unseen = {*settings, *points[0]}, []
+    given, unseen = settings | points[0], []
     for text in texts:
         name, keys = parse_policy(text)
         kind = kind_of_policy(name, scenario.family)
+        if kind == "factory":
+            load_own(name)
+        contender = as_contender(text, scenario)
         if kind == "agent":
-            from coreset_train.agents import find_agent
-
-            agent = find_agent(name, scenario)
-            view = {key: value for key, value in agent.view_settings.items() if key not in given}
-            contenders.append(Contender(text, agent.policy, view | keys))
+            view = {key: value for key, value in contender.settings.items() if key not in given}
+            contender, agent = contender._replace(settings=view | keys), find_agent(name, scenario)
             for point in [] if "window" in given else points:
-                unseen.append(agent.held_out(scenario(**{**settings, **point})))
-        elif kind == "factory":
-            contenders.append(Contender(text, load_own(name), keys))
-        else:
-            contenders.append(as_contender(text, scenario))
+                unseen.append(agent.held_out(scenario(**settings | point)))
+        contenders.append(contender)
+    settings = settings | shared_sensing(contenders, given)
+    contenders = [*map(without_own_sensing, contenders)]
     for contender, point in itertools.product(contenders, points):  # bad settings fail now
-        merged = as_contender(contender, scenario).shown({**settings, **point})
+        merged = contender.shown(settings | point)
         load_own_parts(merged)
         scenario(**merged)
     held_out = next(filter(None, unseen), {})
@@ -147,8 +162,4 @@ def find_contenders(
         raise ValueError("The agents were trained on different parts of the trace: set `window`.")
     if held_out:
         remark(f"Playing window={held_out['window']} of the trace, which training did not see.")
-    return contenders, held_out | dict(settings)
-
-
-def command_line() -> str:
-    return shlex.join(["coreset-gym", *sys.argv[1:]])
+    return contenders, held_out | settings

@@ -1,20 +1,20 @@
 """Tables and JSON go to standard output; progress and remarks to standard error."""
 
 import contextlib
-import json
+import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
-import numpy as np
 from rich import box, progress
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from coreset_gym.core.settings import FILE_SETTINGS
+from coreset_gym.storage.files import to_json
 
 
 def reserve_stdout(context: click.Context, parameter: click.Parameter, as_json: bool) -> bool:
@@ -27,11 +27,7 @@ def reserve_stdout(context: click.Context, parameter: click.Parameter, as_json: 
 
 def print_json(value: Any) -> None:
     stdout = click.get_current_context().meta["stdout"]
-    click.echo(json.dumps(value, default=_plain, allow_nan=False), stdout)
-
-
-def _plain(value: Any) -> Any:
-    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
+    click.echo(to_json(value, allow_nan=False), stdout)
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -48,6 +44,15 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]
 
 def remark(text: str) -> None:
     click.echo(text, err=True)
+
+
+def command_line() -> str:
+    return shlex.join(["coreset-gym", *sys.argv[1:]])
+
+
+def summary_of(documented: object) -> str:
+    """The first line of a docstring, which is written for users."""
+    return (documented.__doc__ or "").partition("\n")[0]
 
 
 @contextlib.contextmanager
@@ -74,7 +79,7 @@ def progress_bars() -> Iterator[Callable[[str, float], None]]:
 
 
 def writable(path: Path, settings: Mapping[str, Any] | None = None) -> Path:
-    """Make a file's folder, unless the file is one that the settings read."""
+    """The path, unless it is of a file that the settings read."""
     for key in FILE_SETTINGS:
         source = (settings or {}).get(key)
         if isinstance(source, str) and Path(source).expanduser().resolve() == path.resolve():

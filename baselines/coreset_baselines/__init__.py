@@ -6,6 +6,7 @@ from typing import Any
 from coreset_baselines.catalogue import env_settings, make_policy
 from coreset_baselines.evaluation.contenders import Contender
 from coreset_baselines.evaluation.run import evaluate, sweep
+from coreset_baselines.evaluation.sizing import find_least
 from coreset_baselines.evaluation.teams import per_robot
 
 # These load SciPy's optimisers or cvxpy, so they are imported on first use.
@@ -15,7 +16,15 @@ _SOLVERS = {
     "solve_connected_kcenter": "coreset_baselines.solvers.connected",
 }
 
-__all__ = ["Contender", "env_settings", "evaluate", "make_policy", "per_robot", "sweep"]
+__all__ = [
+    "Contender",
+    "env_settings",
+    "evaluate",
+    "find_least",
+    "make_policy",
+    "per_robot",
+    "sweep",
+]
 __all__ += _SOLVERS
 
 

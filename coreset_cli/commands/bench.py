@@ -10,9 +10,10 @@ from typing import Any
 import click
 from gymnasium.envs.registration import EnvSpec
 
-from coreset_cli import matrix, options
+from coreset_cli import options, speeds
+from coreset_cli.failures import attempt_all
 from coreset_cli.names import stands_alone
-from coreset_cli.output import print_json, print_table, progress_bars, writable
+from coreset_cli.output import print_json, print_table, progress_bars, remark, writable
 from coreset_gym.registry import SCENARIOS, find_spec
 
 
@@ -49,21 +50,36 @@ def bench(
             "Name the scenario that --set, --policy or --plot is for, as in `bench Depots`."
         )
     specs = [spec] if spec else [each for each in map(find_spec, SCENARIOS) if stands_alone(each)]
-    with progress_bars() as show:
-        rows = []
-        for each in specs:
-            contenders, own = options.find_contenders(policies, each, settings)
-            cases = [*matrix.interface_cases(each, own, num_envs)]
-            cases += matrix.further_cases(each, own, num_envs) if everything else []
-            cases += matrix.policy_cases(each, own, num_envs, contenders)
-            rows += matrix.time_cases(each, cases, seconds, functools.partial(show, each.name))
+    rows: list[dict[str, Any]] = []
+
+    def show_rows() -> None:
+        if as_json:
+            print_json({"machine": platform.platform(), "settings": settings, "results": rows})
+        else:
+            print_table(*speeds.speed_table(rows))
+
+    def draw() -> None:
         if spec and plot:
             from coreset_cli.reports.scaling import draw_scaling
 
-            draw_scaling(
-                spec, settings, writable(plot), seconds, functools.partial(show, "scaling")
-            )
-    if as_json:
-        print_json({"machine": platform.platform(), "settings": settings, "results": rows})
-    else:
-        print_table("Speed under random legal actions, resets included", *matrix.speed_table(rows))
+            with progress_bars() as show:
+                draw_scaling(spec, settings, plot, seconds, functools.partial(show, "scaling"))
+            remark(f"Drew {plot}")
+
+    if plot:
+        writable(plot, settings)
+    try:
+        with progress_bars() as show:
+            for each in specs:
+                contenders, own = options.find_contenders(policies, each, settings)
+                cases = [*speeds.interface_cases(each, own, num_envs)]
+                cases += speeds.further_cases(each, own, num_envs) if everything else []
+                cases += speeds.policy_cases(each, own, num_envs, contenders)
+                for row in speeds.time_cases(
+                    each, cases, seconds, functools.partial(show, each.name)
+                ):
+                    rows.append(row)  # one by one, so that Ctrl-C keeps them
+    except KeyboardInterrupt:
+        show_rows()
+        raise
+    attempt_all(show_rows, draw)

@@ -14,16 +14,15 @@ from gymnasium.envs.registration import EnvSpec
 from coreset_baselines import Contender, evaluate
 from coreset_baselines.evaluation.contenders import scenario_of
 from coreset_cli import options
-from coreset_cli.matrix import interface_cases, speed_table, time_cases
-from coreset_cli.output import print_json, print_table, progress_bars, remark
+from coreset_cli.failures import attempt_all
+from coreset_cli.families import SHOWCASES
+from coreset_cli.names import serving
+from coreset_cli.output import command_line, print_json, print_table, progress_bars, remark
 from coreset_cli.paths import obstacle
-from coreset_cli.reports.tables import cost_table, title
+from coreset_cli.reports.findings import Findings
+from coreset_cli.speeds import interface_cases, speed_table, time_cases
 from coreset_gym.registry import SCENARIOS, find_spec
 
-_RIVALS = {
-    "coverage": ["relaxation", "kinematic", "kcenter", "lookahead"],
-    "allocation": ["agglomerative", "kmeans", "nearest", "auction"],
-}
 _EPISODES = 64
 
 
@@ -51,26 +50,34 @@ def demo(
         raise ValueError(f"{out} is not empty, and the demo overwrites nothing. Choose another.")
     scenario = scenario_of(spec)
     unseen = settings | scenario(**settings).split_settings()[1]
-    contenders, _ = options.find_contenders(_RIVALS[scenario.family], spec, unseen)
+    showcase = SHOWCASES[scenario.family]
+    contenders = serving(showcase.rivals, spec, unseen)
     with progress_bars() as show:
         agents = _train(spec, settings, minutes, out, seed, functools.partial(show, "training"))
         contenders[1:1] = agents
-        progress = functools.partial(show, "evaluating")
-        results = evaluate(
-            spec, contenders, _EPISODES, seed, unseen, reference=True, progress=progress
-        )
+        how = {
+            "reference": showcase.quick_reference,
+            "progress": functools.partial(show, "evaluating"),
+        }
+        findings = Findings([evaluate(spec, contenders, _EPISODES, seed, unseen, **how)])
         cases = list(interface_cases(spec, settings, None))
-        speeds = time_cases(spec, cases, 0.3, functools.partial(show, "timing"))
-        extras: dict[str, Any] = {"Learning curve": out / "curve.png"} if agents else {}
-        extras["The simulator's speed"] = speed_table(speeds)
-        out.mkdir(parents=True, exist_ok=True)
-        write_report(out / "report.html", spec, contenders, [results], [{}], show, extras)
-    if as_json:
-        print_json(results.to_json() | {"speed": speeds, "report": out / "report.html"})
-        return
-    print_table(title(results), *cost_table(results))
-    print_table("The simulator's speed", *speed_table(speeds))
-    click.echo(f"The animation and plots are in {out / 'report.html'}")
+        speeds = list(time_cases(spec, cases, 0.3, functools.partial(show, "timing")))
+    report = out / "report.html"
+
+    def show_results() -> None:
+        if as_json:
+            print_json(findings.to_json() | {"speed": speeds, "report": report})
+        else:
+            print_table(*findings.overview())
+            print_table(*speed_table(speeds))
+
+    def write_page() -> None:
+        curves = [("Learning curve", out / "curve.png")] if agents else []
+        with progress_bars() as show:
+            write_report(report, spec, findings, contenders, show, [*curves, speed_table(speeds)])
+
+    attempt_all(show_results, write_page)
+    click.echo(f"The animation and plots are in {report}")
     if agents and spec.name in SCENARIOS and not settings:
         folder = shlex.quote(str(out))
         click.echo(f"Next: coreset-gym render {spec.name} --policy {folder} --out agent.gif")
@@ -97,7 +104,7 @@ def _train(
         remark(f"The demo goes on without an agent. {error}")
         return []
     progress(0)
-    command = options.command_line()
+    command = command_line()
     train(
         spec, out, minutes=minutes, seed=seed, settings=settings, command=command, progress=progress
     )

@@ -10,14 +10,15 @@ import click
 import joblib
 from gymnasium.envs.registration import EnvSpec
 
-from coreset_baselines import sweep
-from coreset_baselines.evaluation.contenders import parse_assignment
-from coreset_baselines.evaluation.results import Evaluation, write_csv
+from coreset_baselines import Contender, find_least, sweep
+from coreset_baselines.evaluation.contenders import parse_assignment, scenario_of
+from coreset_baselines.evaluation.results import Stopped, write_csv
 from coreset_cli import options
-from coreset_cli.output import print_json, print_table, progress_bars, remark, writable
+from coreset_cli.failures import attempt_all
+from coreset_cli.families import SHOWCASES
+from coreset_cli.output import print_json, progress_bars, remark, writable
 from coreset_cli.paths import Output
-from coreset_cli.reports.tables import caveats, cell, describe, print_evaluation
-from coreset_cli.targets import Target, parse_target, smallest_sufficient
+from coreset_cli.reports.findings import Findings
 
 
 @click.command()
@@ -26,9 +27,20 @@ from coreset_cli.targets import Target, parse_target, smallest_sufficient
 @click.option("--episodes", type=click.IntRange(1), default=64, show_default=True)
 @options.seed_option
 @options.settings_option
+@options.wrapper_option
+@click.option("--metric", help="Judge on this; by default cost, or return under your own reward.")
 @click.option("--sweep", "sweeps", multiple=True, metavar="KEY=A,B,C", help="Try each value.")
-@click.option("--target", metavar="METRIC=VALUE", help="Name the least swept value that meets it.")
-@click.option("--reference", is_flag=True, help="Estimate coverage's cost with no speed limit.")
+@click.option(
+    "--target",
+    metavar="METRIC=VALUE",
+    help="Name the least swept value that does this well. Also 'METRIC>=VALUE' and 'METRIC<=VALUE'.",
+)
+@click.option(
+    "--reliability",
+    type=click.FloatRange(0, 1),
+    help="The share of episodes that must each meet the target; 0.95 on a log, else 0.",
+)
+@click.option("--reference", is_flag=True, help="Estimate how low the cost can go.")
 @options.backend_option
 @options.workers_option
 @click.option("--csv", type=options.CSV, help="Write a row per policy and episode.")
@@ -37,59 +49,49 @@ from coreset_cli.targets import Target, parse_target, smallest_sufficient
 def evaluate(
     spec: EnvSpec,
     policies: Sequence[str],
-    episodes: int,
-    seed: int,
     settings: dict[str, Any],
     sweeps: Sequence[str],
     target: str | None,
-    reference: bool,
-    backend: str,
-    workers: int | None,
+    reliability: float | None,
     csv: Path | None,
     report: Path | None,
     as_json: bool,
+    **how: Any,
 ) -> None:
     """Compare policies on the same episodes, with 95% intervals."""
     axes = dict(map(_parse_sweep, sweeps))
     if len(axes) < len(sweeps):
         raise ValueError("Give all values of a setting in one --sweep, as in n_robots=2,4,8.")
-    points = [dict(zip(axes, each, strict=True)) for each in itertools.product(*axes.values())]
-    goal = parse_target(target, axes, spec, settings) if target else None
+    if target and len(axes) != 1:
+        raise ValueError("--target needs one --sweep over numbers, as in --sweep n_robots=2,4,8.")
+    if reliability is not None and not target:
+        raise ValueError("--reliability says how often a --target must be met, and none is given.")
     if csv and csv == report:
         raise ValueError("--csv and --report need a file each.")
+    points = [dict(zip(axes, each, strict=True)) for each in itertools.product(*axes.values())]
     contenders, settings = options.find_contenders(policies, spec, settings, points)
     for path, point in itertools.product(filter(None, (csv, report)), points):
         writable(path, settings | point)
-    with progress_bars() as show:
-        evaluations = sweep(
-            spec,
-            contenders,
-            [settings | point for point in points],
-            episodes,
-            seed,
-            backend=backend,
-            workers=workers or (joblib.cpu_count() if axes and backend == "local" else None),
-            reference=reference or bool(report),
-            progress=functools.partial(show, "evaluating"),
-        )
-        if csv:
-            runs = zip(points, evaluations, strict=True)
-            write_csv((point | row for point, run in runs for row in run.rows()), csv)
-        if report:
-            from coreset_cli.reports.page import write_report
-
-            write_report(report, spec, contenders, evaluations, points, show)
-    if as_json:
-        print_json(
-            _as_json(evaluations, settings, axes, goal) if axes else evaluations[0].to_json()
-        )
-    elif axes:
-        _print_sweep(evaluations, points, goal)
-    else:
-        print_evaluation(evaluations[0])
-    for path in filter(None, (csv, report)):
-        remark(f"Wrote {path}")
-    _raise_failures(evaluations)
+    if axes and how["backend"] == "local":
+        how["workers"] = how["workers"] or joblib.cpu_count()
+    if report and SHOWCASES[scenario_of(spec).family].quick_reference:
+        how["reference"] = True
+    hand_over = functools.partial(_hand_over, spec, csv, report, as_json)
+    try:
+        with progress_bars() as show:
+            how["progress"] = functools.partial(show, "evaluating")
+            if target:
+                how |= {"settings": settings, "reliability": reliability}
+                sizing = find_least(spec, contenders, *next(iter(axes.items())), target, **how)
+                findings = Findings(sizing.evaluations, axes, sizing)
+            else:
+                variants = [settings | point for point in points]
+                findings = Findings(sweep(spec, contenders, variants, **how), axes)
+    except Stopped as stop:
+        if stop.evaluations:
+            hand_over(Findings(stop.evaluations, axes), animated=[])
+        raise
+    attempt_all(lambda: hand_over(findings, contenders), lambda: _raise_failures(findings))
 
 
 def _parse_sweep(text: str) -> tuple[str, list[Any]]:
@@ -103,46 +105,38 @@ def _parse_sweep(text: str) -> tuple[str, list[Any]]:
     return key, values
 
 
-def _as_json(
-    evaluations: Sequence[Evaluation],
-    settings: dict[str, Any],
-    axes: dict[str, list[Any]],
-    goal: Target | None,
-) -> dict[str, Any]:
-    """Each result names its point of the sweep, and is compared within that point."""
-    results = [
-        result.to_json() | {"settings": {key: run.settings[key] for key in axes}}
-        for run in evaluations
-        for result in run
-    ]
-    fields = evaluations[0].to_json() | {"settings": settings, "sweep": axes, "results": results}
-    fields.pop("reference_estimate", None)
-    if goal:
-        fields["target"] = goal._asdict() | {"smallest": smallest_sufficient(goal, evaluations)}
-    return fields
-
-
-def _print_sweep(
-    evaluations: Sequence[Evaluation], points: Sequence[dict[str, Any]], goal: Target | None
+def _hand_over(
+    spec: EnvSpec,
+    csv: Path | None,
+    report: Path | None,
+    as_json: bool,
+    findings: Findings,
+    animated: Sequence[Contender],
 ) -> None:
-    metric = goal.metric if goal else "cost"
-    rows = [
-        [describe(point), *("failed" if each.error else cell(each.metrics[metric]) for each in run)]
-        for point, run in zip(points, evaluations, strict=True)
-    ]
-    first = evaluations[0]
-    heading = f"{first.env}: {metric} over {first.episodes} episodes, with 95% intervals"
-    print_table(heading, ["", *(result.policy for result in first)], rows)
-    for note in filter(None, dict.fromkeys(map(caveats, evaluations))):
-        remark(note)
-    for policy, value in smallest_sufficient(goal, evaluations).items() if goal else ():
-        assert goal
-        found = "no value tried" if value is None else f"{goal.setting}={value} is the least that"
-        click.echo(f"{policy}: {found} meets {goal.metric}={goal.value:g} with 95% confidence.")
+    """The results are printed first, and the page comes last, as it takes longest."""
+
+    def write_rows() -> None:
+        if csv:
+            write_csv(findings.rows(), csv)
+            remark(f"Wrote {csv}")
+
+    def write_page() -> None:
+        if report:
+            from coreset_cli.reports.page import write_report
+
+            with progress_bars() as show:
+                write_report(report, spec, findings, animated, show)
+            remark(f"Wrote {report}")
+
+    def show() -> None:
+        print_json(findings.to_json()) if as_json else findings.print()
+
+    attempt_all(show, write_rows, write_page)
 
 
-def _raise_failures(evaluations: Sequence[Evaluation]) -> None:
-    failures = {each.policy: each.error for run in evaluations for each in run if each.error}
-    if failures:
-        lines = [f"The policy {name} failed. {error}" for name, error in failures.items()]
-        raise click.ClickException("\n".join(lines))
+def _raise_failures(findings: Findings) -> None:
+    results = itertools.chain(*findings.evaluations)
+    if failures := {each.policy: each.error for each in results if each.error}:
+        raise ValueError(
+            "\n".join(f"The policy {name} failed. {error}" for name, error in failures.items())
+        )

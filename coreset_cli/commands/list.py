@@ -8,7 +8,7 @@ from gymnasium.envs.registration import EnvSpec
 from coreset_baselines.catalogue import BASELINES, find_baseline
 from coreset_baselines.evaluation.contenders import scenario_of
 from coreset_cli.options import env_argument, json_option
-from coreset_cli.output import print_json, print_table
+from coreset_cli.output import print_json, print_table, summary_of
 from coreset_gym.core.settings import Settings
 from coreset_gym.registry import SCENARIOS, find_spec
 
@@ -49,7 +49,7 @@ def _scenario(spec: EnvSpec) -> dict[str, Any]:
         "name": spec.name,
         "id": spec.id,
         "family": scenario.family,
-        "about": _summary(scenario),
+        "about": summary_of(scenario),
         "settings": _fields(scenario),
     }
 
@@ -59,15 +59,11 @@ def _policy(name: str, family: str) -> dict[str, Any]:
     return {
         "name": name,
         "family": family,
-        "about": _summary(baseline),
+        "about": summary_of(baseline),
         "sees": baseline.sees,
         "needs": dict(baseline.needs),
         "options": _fields(baseline.Options),
     }
-
-
-def _summary(cls: type) -> str:
-    return (cls.__doc__ or "").partition("\n")[0]
 
 
 def _fields(settings: type[Settings]) -> dict[str, dict[str, Any]]:

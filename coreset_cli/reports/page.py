@@ -12,99 +12,122 @@ from typing import Any
 
 import jinja2
 from gymnasium.envs.registration import EnvSpec
+from PIL import Image
 
 from coreset_baselines import Contender
 from coreset_baselines.evaluation.contenders import scenario_of
-from coreset_baselines.evaluation.results import Evaluation
-from coreset_cli.commands import render as animation
-from coreset_cli.options import command_line
-from coreset_cli.output import remark
+from coreset_baselines.evaluation.references import find_reference
+from coreset_baselines.evaluation.results import Evaluation, describe
+from coreset_baselines.evaluation.wrappers import as_wrapper
+from coreset_cli.output import command_line, remark, summary_of
 from coreset_cli.reports import plots, tables
+from coreset_cli.reports.animation import animate
+from coreset_cli.reports.findings import Findings
+from coreset_gym.storage.files import write_file
 
-_FRAMES, _MAX_ANIMATED = 130, 6
+_FRAMES, _MAX_ANIMATED = 129, 6  # that is every other step of 256
 _LIBRARIES = ("coreset-gym", "gymnasium", "numba", "numpy")
 
 
 def write_report(
     path: Path,
     spec: EnvSpec,
-    contenders: Sequence[Contender],
-    evaluations: Sequence[Evaluation],
-    points: Sequence[dict[str, Any]],
+    findings: Findings,
+    animated: Sequence[Contender],
     show: Callable[[str, float], None],
-    extras: Mapping[str, tables.Table | Path] | None = None,
+    extras: Sequence[tables.Table | tuple[str, Path]] = (),
 ) -> None:
-    """`points` are the swept settings of each evaluation; `extras` further tables or pictures."""
-    first = evaluations[0]
-    worlds = scenario_of(spec)(**first.settings).build(1)
-    played = [each for each, result in zip(contenders, first, strict=True) if not result.error]
-    cumulative = "cost" not in worlds.step_info
+    """`animated` are the evaluation's policies, or none. `extras` are tables or titled pictures."""
+    shown, points = _most_telling(findings), findings.points()
+    config = scenario_of(spec)(**findings.evaluations[shown].settings).build(1).config
+    reference = find_reference(config.family)
     loader = jinja2.PackageLoader("coreset_cli.reports", ".")
     template = jinja2.Environment(loader=loader, autoescape=True).get_template("page.html")
     page = template.render(
         name=spec.name,
-        about=(type(worlds.config).__doc__ or "").partition("\n")[0],
-        first=first,
-        sweep=_embed(plots.over_sweep(evaluations, points), "svg+xml") if points[0] else None,
-        sections=[_section(*each, cumulative) for each in zip(evaluations, points, strict=True)],
-        film=_film(spec, first, played, show),
-        film_settings=tables.describe(points[0]),
-        extras={
-            title: _embed(extra.read_bytes(), "png") if isinstance(extra, Path) else extra
-            for title, extra in (extras or {}).items()
+        about=summary_of(type(config)),
+        first=findings.evaluations[0],
+        findings=findings,
+        sweep=_embed(plots.over_sweep(findings), "svg+xml") if findings.sweep else None,
+        sections=[_section(*each) for each in zip(findings.evaluations, points, strict=True)],
+        reference=reference and summary_of(reference.costs),
+        player=_player(spec, findings.evaluations[shown], animated, show) if animated else None,
+        shown=describe(points[shown]),
+        tables=[each for each in extras if isinstance(each, tables.Table)],
+        pictures={
+            each[0]: _embed(each[1].read_bytes(), "png")
+            for each in extras
+            if not isinstance(each, tables.Table)
         },
-        settings=[(key, f"{value!s:.200}") for key, value in worlds.config],
-        views=[
-            (each.label, tables.describe(each.settings)) for each in contenders if each.settings
-        ],
+        settings=[(key, f"{value!s:.200}") for key, value in config],
         command=command_line(),
         versions={name: metadata.version(name) for name in _LIBRARIES}
         | {"Python": platform.python_version()},
         date=datetime.date.today(),
     )
-    path.write_text(page, encoding="utf-8")
+    write_file(path, page)
 
 
-def _section(evaluation: Evaluation, point: dict[str, Any], cumulative: bool) -> dict[str, Any]:
+def _most_telling(findings: Findings) -> int:
+    """The point of the sweep to animate: the one that meets the target, or else the first."""
+    sizing = findings.sizing
+    return (sizing and sizing.least_point(0)) or 0
+
+
+def _section(evaluation: Evaluation, point: Mapping[str, Any]) -> dict[str, Any]:
     section = {
-        "title": tables.describe(point),
-        "costs": tables.cost_table(evaluation),
-        "metrics": tables.metric_table(evaluation),
-        "failures": [result for result in evaluation if result.error],
-        "note": tables.caveats(evaluation),
-        "has_reference": evaluation.reference is not None,
+        "title": describe(point),
+        "evaluation": evaluation,
+        "main": tables.main_table(evaluation),
+        "others": tables.metric_table(evaluation),
+        "notes": tables.caveats(evaluation),
     }
-    if any(not result.error for result in evaluation):
+    if played := [result for result in evaluation if not result.error]:
         section["intervals"] = _embed(plots.intervals(evaluation), "svg+xml")
-        section["over_time"] = _embed(plots.over_time(evaluation, cumulative), "svg+xml")
+        section["over_time"] = _embed(plots.over_time(evaluation), "svg+xml")
+        section["curve_of"] = played[0].curve_of
     return section
 
 
-def _embed(content: bytes, kind: str) -> str:
-    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
-
-
-def _film(
+def _player(
     spec: EnvSpec,
     evaluation: Evaluation,
     contenders: Sequence[Contender],
     show: Callable[[str, float], None],
-) -> str | None:
+) -> dict[str, Any] | None:
     """A policy that fails only now must not cost the others their page."""
-    if not contenders:
+    pairs = [pair for pair in zip(contenders, evaluation, strict=True) if not pair[1].error]
+    if not (pairs := pairs[:_MAX_ANIMATED]):
         return None
-    progress, film = functools.partial(show, "animating"), io.BytesIO()
+    progress = functools.partial(show, "animating")
+    played, wrappers = [each for each, _ in pairs], [*map(as_wrapper, evaluation.wrappers)]
     try:
-        frames = animation.animate(
-            spec,
-            evaluation.settings,
-            contenders[:_MAX_ANIMATED],
-            evaluation.seed,
-            _FRAMES,
-            progress,
+        animation = animate(
+            spec, evaluation.settings, played, evaluation.seed, _FRAMES, progress, wrappers
         )
     except ValueError as error:
         remark(f"The report has no animation. {error}")
         return None
-    animation.save(frames, film, "webp")
-    return _embed(film.getvalue(), "webp")
+    return {
+        "times": " ".join(f"{round(time, 1):,.10g}" for time in animation.times),
+        "last": len(animation.times) - 1,
+        "pause": animation.pause,
+        "films": [
+            {"label": result.policy, "sees": tables.sees(result), "frames": _frames(film)}
+            for (_, result), film in zip(pairs, animation.films, strict=True)
+        ],
+    }
+
+
+def _frames(film: Sequence[Image.Image]) -> dict[int, str]:
+    """Each new picture, by the frame at which it comes."""
+    frames = {}
+    for index, picture in enumerate(film):
+        if not index or picture is not film[index - 1]:
+            picture.save(content := io.BytesIO(), "webp", method=2, quality=50)
+            frames[index] = _embed(content.getvalue(), "webp")
+    return frames
+
+
+def _embed(content: bytes, kind: str) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"

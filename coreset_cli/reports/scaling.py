@@ -11,9 +11,9 @@ from matplotlib.ticker import LogLocator
 
 from coreset_baselines import timing
 from coreset_baselines.evaluation.contenders import scenario_of
-from coreset_cli.matrix import COMPRESSORS, SIZE_SETTINGS
+from coreset_cli.families import SHOWCASES
+from coreset_gym.storage.files import replacing
 
-_SIZES = {"coverage": (10, 100, 1_000, 10_000, 100_000), "allocation": (10, 30, 100, 300)}
 _MAX_BATCH, _STEPS = 128, 256
 
 
@@ -24,8 +24,8 @@ def draw_scaling(
     seconds: float,
     progress: Callable[[float], None],
 ) -> None:
-    family = scenario_of(spec).family
-    setting, sizes, compressors = SIZE_SETTINGS[family], _SIZES[family], COMPRESSORS[family]
+    showcase = SHOWCASES[scenario_of(spec).family]
+    setting, sizes, compressors = showcase.size_setting, showcase.sizes, showcase.compressors
 
     def microseconds(**point: Any) -> float:
         chosen = {**settings, **point}
@@ -46,5 +46,6 @@ def draw_scaling(
     axes.tick_params(which="minor", labelleft=False, labelbottom=False)
     axes.legend(title="compressor", frameon=False)
     axes.spines[["top", "right"]].set_visible(False)
-    figure.savefig(path, dpi=110)
+    with replacing(path) as draft:
+        figure.savefig(draft, dpi=110)
     progress(1)

@@ -16,7 +16,7 @@ import ray
 from PIL import Image
 
 from coreset_baselines import evaluate
-from coreset_baselines.evaluation import parcels
+from coreset_baselines.evaluation import jobs
 from coreset_baselines.evaluation.cluster import ray_session
 from coreset_train import load_contender
 from coreset_train.agents import PRETRAINED
@@ -146,9 +146,9 @@ def test_an_interrupt_cancels_the_jobs_and_leaves_no_files(cluster):
 
 
 def test_a_worker_of_another_version_refuses():
-    _, files, job = parcels.pack(int)
+    _, files, job = jobs.pack(int)
     with pytest.raises(ValueError, match=r"The driver has coreset-gym 0\.0"):
-        parcels.deliver(("0.0", files, job))
+        jobs.run_packed(("0.0", files, job))
 
 
 def test_the_private_instance_keeps_to_loopback(cluster):

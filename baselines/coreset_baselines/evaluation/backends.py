@@ -1,12 +1,12 @@
 """Where jobs run: in processes of this machine, or on a Ray cluster."""
 
 import contextlib
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import joblib
 
+from coreset_baselines.evaluation.jobs import quietly
 from coreset_gym.core.checks import require_count
 from coreset_gym.core.settings import suggest
 
@@ -42,12 +42,6 @@ def run_jobs(
         for done, outcome in enumerate(outcomes, 1):
             yield outcome
             progress(done / len(jobs))
-
-
-def quietly(job: Callable[[], Any]) -> Any:
-    """For workers: what a user's code prints there goes to standard error."""
-    with contextlib.redirect_stdout(sys.stderr):
-        return job()
 
 
 def _numbered(run: Callable[[Any], Any], index: int, job: Callable[[], Any]) -> tuple[int, Any]:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 from unittest import mock
 
-from coreset_baselines.evaluation import parcels
+from coreset_baselines.evaluation import jobs
 from coreset_gym.core.extras import needing
 
 with needing("ray", "The Ray backend"):
@@ -64,16 +64,16 @@ def remote_runner() -> Iterator[tuple[Callable[[Callable[[], Any]], Any], int]]:
     Ray's own joblib backend would run a lone job on the driver, and hand over no result until the
     last is in.
     """
-    task, pending = ray.remote(num_cpus=1)(parcels.deliver), set()
+    task, pending = ray.remote(num_cpus=1)(jobs.run_packed), set()
     # A thread that called Ray after the session would have it start a default instance.
     gate, closed = threading.Lock(), threading.Event()
 
     def run(job: Callable[[], Any]) -> Any:
-        parcel = parcels.pack(job)
+        packed = jobs.pack(job)
         with gate:
             if closed.is_set():
                 return None
-            pending.add(reference := task.remote(parcel))
+            pending.add(reference := task.remote(packed))
             future = reference.future()
         try:
             return future.result()

@@ -1,51 +1,74 @@
 """Evaluating policies on the same episodes."""
 
-import functools
 import inspect
 import itertools
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import BrokenExecutor
 from typing import Any, NamedTuple
 
-import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
-from coreset_baselines.coverage.reference import play_reference
 from coreset_baselines.evaluation.backends import run_jobs
-from coreset_baselines.evaluation.contenders import Contender, Factory, as_contender, scenario_of
+from coreset_baselines.evaluation.contenders import Contender, PolicyLike, as_contender, scenario_of
 from coreset_baselines.evaluation.episodes import Batch, play
-from coreset_baselines.evaluation.parcels import attached
-from coreset_baselines.evaluation.results import Comparison, Evaluation, Result
-from coreset_baselines.evaluation.statistics import count_independent, estimate
+from coreset_baselines.evaluation.jobs import attached, describe_error
+from coreset_baselines.evaluation.metrics import chosen_metric
+from coreset_baselines.evaluation.references import Reference, find_reference
+from coreset_baselines.evaluation.results import STOPPED, Evaluation, Stopped
+from coreset_baselines.evaluation.sensing import shared_sensing, without_own_sensing
+from coreset_baselines.evaluation.summaries import Played, summarise
+from coreset_baselines.evaluation.wrappers import Wrap, Wrapper, as_wrapper
 from coreset_gym.core.checks import require_count
 from coreset_gym.core.streams import checked_seed
+from coreset_gym.core.worlds import Worlds
 from coreset_gym.registry import find_spec
 
 MAX_EPISODES = 1_000_000
 _BATCH_SIZE = 64
 _BATCH_BYTES = 200_000_000
 
-_REFERENCE = Contender("no speed limit (estimate)", play_reference)  # type: ignore[arg-type]
-
-Policies = Sequence[str | Factory | Contender]
-
 
 class _Job(NamedTuple):
-    variant: int
-    entry: int
+    spec: EnvSpec
     settings: Mapping[str, Any]
-    contender: Contender
+    player: Contender | Reference
     seeds: range
+    wrappers: Sequence[Wrapper]
+
+    def __call__(self) -> Batch | str:
+        try:
+            if isinstance(self.player, Reference):
+                return self.player.play(scenario_of(self.spec)(**self.settings), self.seeds)
+            return play(*self)  # type: ignore[arg-type]
+        except (Exception, SystemExit) as error:  # whatever a user's policy does, the others go on
+            return describe_error(error)
+
+
+class _Variant(NamedTuple):
+    settings: Mapping[str, Any]
+    metric: str
+    jobs: list[list[_Job]]  # of each policy, and then of the reference
 
 
 def evaluate(
     env: str | EnvSpec,
-    policies: Policies,
+    policies: Sequence[PolicyLike],
     episodes: int = 256,
     seed: int = 0,
     settings: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> Evaluation:
-    """Play episode i of every policy as the first episode of `seed + i`. Options are `sweep`'s."""
+    """Play episode i of every policy as the first episode of `seed + i`, and compare them.
+
+    Args:
+        env: A scenario's name, id or spec.
+        policies: Names of baselines or agents, factories, or contenders. The others are paired
+            with the first. One that fails keeps its error in its result.
+        episodes: How many each policy plays.
+        seed: Of the first episode.
+        settings: Of the scenario, for all policies.
+        options: Those of `sweep`, such as `metric` and `wrappers`.
+    """
     if unknown := options.keys() - inspect.signature(sweep).parameters.keys():
         key = min(unknown)
         raise TypeError(
@@ -56,57 +79,76 @@ def evaluate(
 
 def sweep(
     env: str | EnvSpec,
-    policies: Policies,
+    policies: Sequence[PolicyLike],
     variants: Sequence[Mapping[str, Any]],
     episodes: int = 256,
     seed: int = 0,
     *,
+    metric: str | None = None,
+    wrappers: Sequence[str | Wrap] = (),
+    reference: bool = False,
     backend: str = "local",
     workers: int | None = None,
     batch_size: int | None = None,
-    reference: bool = False,
     progress: Callable[[float], None] = lambda share: None,
 ) -> list[Evaluation]:
-    """An evaluation for each set of settings. A policy that fails keeps its error in its result.
+    """As `evaluate`, for each set of settings in `variants`.
 
-    With `reference`, coverage also gets an estimate of the least cost with no speed limit.
-    The results depend on neither `backend`, which is "local" or "ray", nor `workers`.
+    Args:
+        metric: What pairs, ratios and wins are judged on. By default the cost, or the return
+            under your own reward.
+        wrappers: Gymnasium wrappers of a single environment, innermost first, or texts such as
+            "noise:spread=0.02" and "delay:steps=2". They come between each policy and its world.
+        reference: Whether to add the family's estimate of how low the cost can go.
+        backend: "local" or "ray". The results depend on neither this nor the next two.
+        workers: How many processes play.
+        batch_size: How many worlds each plays at once. With wrappers it is 1.
+        progress: Is called with the share that is done.
+
+    Raises:
+        Stopped: On Ctrl-C. It is a KeyboardInterrupt, and holds what had finished.
     """
     spec = find_spec(env)
-    _check_sizes(policies, episodes, batch_size)
-    scenario = scenario_of(spec)
+    _check_sizes(policies, episodes, batch_size, wrappers)
+    scenario, seeds = scenario_of(spec), range(checked_seed(seed), seed + episodes)
     contenders = _told_apart([as_contender(policy, scenario) for policy in policies])
-    entries = contenders.copy()
-    if reference and scenario.family == "coverage":
-        entries.append(_REFERENCE)
-    jobs = []
-    for (variant, settings), (entry, contender) in itertools.product(
-        enumerate(variants), enumerate(entries)
-    ):
-        shown = contender.shown(settings)
-        fitting = fitting_batch(spec, shown, seed)
-        seeds, size = range(seed, seed + episodes), batch_size or fitting
-        batches = [seeds[start : start + size] for start in range(0, episodes, size)]
-        portable = attached(scenario, shown)
-        jobs += [_Job(variant, entry, portable, contender, batch) for batch in batches]
+    wrapping = [as_wrapper(wrapper) for wrapper in wrappers]
+    estimator = find_reference(scenario.family) if reference else None
 
-    played: list[list[list[Batch | str]]] = [[[] for _ in entries] for _ in variants]
-    attempts = [functools.partial(_attempt, spec, job) for job in jobs]
-    outcomes = dict(run_jobs(attempts, backend, workers, progress))
-    for index, job in enumerate(jobs):
-        played[job.variant][job.entry].append(outcomes[index])
+    def plan(given: Mapping[str, Any]) -> _Variant:
+        settings, jobs = {**given, **shared_sensing(contenders, given)}, []
+        for player in [*map(without_own_sensing, contenders), *filter(None, [estimator])]:
+            is_policy = isinstance(player, Contender)
+            own = player.shown(settings) if isinstance(player, Contender) else settings
+            worlds = scenario(**own).build(1)  # which raises for bad settings before any work
+            size = 1 if wrapping and is_policy else batch_size or _fitting(worlds)
+            batches = [seeds[start : start + size] for start in range(0, episodes, size)]
+            portable = attached(scenario, own)
+            jobs.append([_Job(spec, portable, player, batch, wrapping) for batch in batches])
+        return _Variant(settings, chosen_metric(metric, worlds), jobs)
 
-    evaluations = []
-    for settings, batches_by_entry in zip(variants, played, strict=True):
-        independent = _independent(batches_by_entry, episodes)
-        results: list[Result] = []
-        for contender, own in zip(entries, batches_by_entry, strict=True):
-            results.append(_summarise(contender.label, own, independent, results))
-        bound = results.pop() if len(entries) > len(contenders) else None
-        evaluations.append(
-            Evaluation(spec.id, episodes, seed, settings, results, independent, bound)
-        )
-    return evaluations
+    planned = [plan(settings) for settings in variants]
+    jobs = [job for variant in planned for job in itertools.chain(*variant.jobs)]
+    outcomes: dict[int, Batch | str] = {}  # by the job's identity
+    try:
+        for index, outcome in run_jobs(jobs, backend, workers, progress):
+            outcomes[id(jobs[index])] = outcome
+    except BrokenExecutor as error:  # a worker has died
+        outcomes = dict.fromkeys(map(id, jobs), describe_error(error)) | outcomes
+    except KeyboardInterrupt:
+        partial = (_evaluation(variant, outcomes) for variant in planned)
+        raise Stopped([each for each in partial if each.episodes]) from None
+    return [_evaluation(variant, outcomes) for variant in planned]
+
+
+def fitting_batch(spec: EnvSpec, settings: Mapping[str, Any], seed: int) -> int:
+    """How many worlds to play at once. Making one raises for bad settings before any work."""
+    checked_seed(seed)
+    return _fitting(scenario_of(spec)(**settings).build(1))
+
+
+def _fitting(worlds: Worlds) -> int:
+    return max(1, min(_BATCH_SIZE, _BATCH_BYTES // worlds.bytes_per_world()))
 
 
 def _told_apart(contenders: Sequence[Contender]) -> list[Contender]:
@@ -120,73 +162,41 @@ def _told_apart(contenders: Sequence[Contender]) -> list[Contender]:
     ]
 
 
-def _check_sizes(policies: Policies, episodes: int, batch_size: int | None) -> None:
+def _check_sizes(policies: Any, episodes: int, batch_size: int | None, wrappers: Any) -> None:
     if isinstance(policies, str) or not isinstance(policies, Sequence) or not policies:
         raise ValueError(f"policies must be a list of names or factories, not {policies!r:.60}.")
+    if isinstance(wrappers, str) or not isinstance(wrappers, Sequence):
+        raise ValueError(f"wrappers must be a list, not {wrappers!r:.60}.")
     require_count("episodes", episodes)
     require_count("batch_size", 1 if batch_size is None else batch_size)
     if episodes > MAX_EPISODES:
         raise ValueError(f"{episodes:,} episodes are too many: the limit is {MAX_EPISODES:,}.")
 
 
-def fitting_batch(spec: EnvSpec, settings: Mapping[str, Any], seed: int) -> int:
-    """How many worlds to play at once. Making one raises for bad settings before any work."""
-    checked_seed(seed)
-    worlds = scenario_of(spec)(**settings).build(1)
-    return max(1, min(_BATCH_SIZE, _BATCH_BYTES // worlds.bytes_per_world()))
+def _evaluation(variant: _Variant, outcomes: Mapping[int, Batch | str]) -> Evaluation:
+    """After Ctrl-C it is of the first episodes, as many as any policy had finished."""
+    done = [list(itertools.takewhile(lambda job: id(job) in outcomes, own)) for own in variant.jobs]
+    counts = [sum(len(job.seeds) for job in own) for own in done]
 
+    def played(jobs: Sequence[_Job], count: int) -> Played:
+        own = [outcomes[id(job)] for job in jobs]
+        if errors := [each for each in own if isinstance(each, str)]:
+            return errors[0]
+        whole = count == max(counts) > 0
+        return [each for each in own if isinstance(each, Batch)] if whole else STOPPED
 
-def _attempt(spec: EnvSpec, job: _Job) -> Batch | str:
-    if job.contender.factory is play_reference:
-        costs = play_reference(scenario_of(spec)(**job.settings), job.seeds)
-        return Batch({"cost": costs.mean(axis=0)}, costs, None, 0, 0.0)
-    try:
-        return play(spec, job.settings, job.contender, job.seeds)
-    except (Exception, SystemExit) as error:  # whatever a user's policy does, the others go on
-        return f"{type(error).__name__}: {error}"
-
-
-def _independent(batches_by_entry: Sequence[Sequence[Batch | str]], episodes: int) -> float:
-    for batches in batches_by_entry:
-        spans = [
-            each.spans for each in batches if isinstance(each, Batch) and each.spans is not None
-        ]
-        if len(spans) == len(batches):
-            return min(count_independent(np.concatenate(spans)), episodes)
-    return episodes
-
-
-def _summarise(
-    label: str, outcomes: Sequence[Batch | str], independent: float, earlier: Sequence[Result]
-) -> Result:
-    batches = [each for each in outcomes if isinstance(each, Batch)]
-    if len(batches) < len(outcomes):
-        return Result(label, error=next(each for each in outcomes if isinstance(each, str)))
-    values = {
-        name: np.concatenate([batch.metrics[name] for batch in batches])
-        for name in batches[0].metrics
-    }
-    n_steps = max(len(batch.curves) for batch in batches)
-    sums = [batch.curves.sum(axis=1, dtype=float) for batch in batches]
-    total = sum(np.pad(each, (0, n_steps - len(each)), "edge") for each in sums)
-    first = next((result for result in earlier if not result.error), None)
-    return Result(
-        policy=label,
-        seconds_per_decision=sum(each.seconds for each in batches)
-        / max(sum(each.decisions for each in batches), 1),
-        metrics={name: estimate(each, independent) for name, each in values.items()},
-        episodes=values,
-        curve=np.divide(total, len(values["cost"])),
-        paired=compare(values["cost"], first, independent) if first else None,
-    )
-
-
-def compare(cost: np.ndarray, other: Result, independent: float | None = None) -> Comparison:
-    """Per-episode costs against those of another policy on the same episodes."""
-    theirs = other.episodes["cost"]
-    return Comparison(
-        against=other.policy,
-        difference=estimate(cost - theirs, independent),
-        ratio=float(cost.mean() / theirs.mean()) if theirs.any() else None,
-        win_rate=float(np.mean((1 - np.sign(cost - theirs)) / 2)),
+    first, players = variant.jobs[0][0], [own[0].player for own in variant.jobs]
+    labels = [player.label for player in players]
+    results, independent = summarise(labels, [*map(played, done, counts)], variant.metric)
+    reference = results.pop() if isinstance(players[-1], Reference) else None
+    return Evaluation(
+        env=first.spec.id,
+        episodes=max(counts),
+        seed=first.seeds.start,
+        settings=variant.settings,
+        results=results,
+        independent_episodes=independent or max(counts),
+        reference=reference,
+        metric=variant.metric,
+        wrappers=tuple(wrapper.label for wrapper in first.wrappers),
     )

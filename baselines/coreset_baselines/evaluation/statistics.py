@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+import scipy
 
 _RESAMPLES = 2_000
 _MAX_DRAWS = 4_000_000  # held in memory at once
@@ -11,7 +11,7 @@ _MAX_DRAWS = 4_000_000  # held in memory at once
 
 class Estimate(NamedTuple):
     mean: float
-    low: float | None  # None with a single episode
+    low: float | None  # None with a single episode, or with copies of one
     high: float | None
 
     def __format__(self, style: str) -> str:
@@ -27,16 +27,24 @@ def estimate(values: np.ndarray, independent: float | None = None) -> Estimate:
     the normal interval. The resamples are fixed, so the same values give the same interval.
     """
     count, mean = len(values), float(np.mean(values))
-    if count < 2:
+    worth = independent or count
+    if worth <= 1:
         return Estimate(mean, None, None)
-    rng, centred = np.random.default_rng(0), values - mean
-    chunks = np.array_split(np.arange(_RESAMPLES), count * _RESAMPLES // _MAX_DRAWS + 1)
-    means = [rng.choice(centred, (len(chunk), count)).mean(axis=1) for chunk in chunks]
-    below, above = np.quantile(np.concatenate(means), [0.025, 0.975])
-    freedom = max((independent or count) - 1, 1)
-    widening = np.sqrt(count / freedom) * special.stdtrit(freedom, 0.975) / special.ndtri(0.975)
+    if np.ptp(values) == 0:
+        return Estimate(mean, mean, mean)
+    below, above = scipy.stats.bootstrap(
+        (values - mean,),
+        np.mean,
+        n_resamples=_RESAMPLES,
+        batch=_MAX_DRAWS // count,
+        method="percentile",
+        rng=0,
+    ).confidence_interval
+    freedom = max(worth - 1, 1)
+    student = scipy.special.stdtrit(freedom, 0.975) / scipy.special.ndtri(0.975)
+    widening = float(np.sqrt(count / freedom) * student)
     return Estimate(
-        mean, mean + float(widening * min(below, 0)), mean + float(widening * max(above, 0))
+        mean, mean + widening * min(float(below), 0), mean + widening * max(float(above), 0)
     )
 
 
@@ -46,4 +54,5 @@ def count_independent(spans: np.ndarray) -> float:
     edges, ends = np.unique(np.concatenate([first, last + 1]), return_inverse=True)
     weight = 1 / np.sqrt(last + 1 - first)
     depth = np.bincount(ends, np.concatenate([weight, -weight])).cumsum()
-    return float(len(spans) ** 2 / (depth[:-1] ** 2 @ np.diff(edges)))
+    worth = len(spans) ** 2 / (depth[:-1] ** 2 @ np.diff(edges))
+    return round(float(worth), 9)  # so that copies of one episode are worth exactly 1

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from coreset_baselines.evaluation.contenders import Factory
-from coreset_baselines.policy import worlds_of
+from coreset_baselines.baseline import VIEW, Baseline
+from coreset_baselines.evaluation.contenders import Contender, Factory
+from coreset_baselines.policy import Policy, worlds_of
 from coreset_gym.core.actions import checked_actions
 
 
@@ -17,18 +18,25 @@ def per_robot(factory: Factory) -> Factory:
     row. Rows are in the order of worlds, then robots; where robots take turns, one per world.
     """
 
-    def team_factory(env: Any) -> Callable[[np.ndarray], Any]:
-        worlds, policy = worlds_of(env), factory(env)
-        if worlds.takes_turns:  # the central observation is the chooser's view
-            return policy
-
-        def team(observations: np.ndarray) -> np.ndarray:
-            batch = np.ascontiguousarray(observations, np.float32).reshape(worlds.n_worlds, -1)
-            views = worlds.robot_observations(batch).reshape(-1, worlds.layout.size)
-            actions = checked_actions(policy(views), worlds.robot_action_space, (len(views),))
-            return actions.reshape(*observations.shape[:-1], -1)
-
-        return team
+    def team_factory(env: Any) -> Policy:
+        worlds, act = worlds_of(env), Contender("", factory).policy(env, 0)
+        return Policy(_EachRobot(worlds.problem, worlds.n_worlds, act, 0), env)
 
     team_factory.__name__ = getattr(factory, "__name__", type(factory).__name__)
+    team_factory.sees = VIEW  # type: ignore[attr-defined]
     return team_factory
+
+
+class _EachRobot(Baseline):
+    sees = VIEW
+    options: Callable[[np.ndarray], Any]  # the user's policy
+
+    def act_together(self, views: np.ndarray) -> np.ndarray:
+        return checked_actions(self.options(views), self.problem.robot_action_space, (len(views),))
+
+    def act(self, observations: np.ndarray) -> np.ndarray:
+        """Where robots take turns, the central observation is the chooser's view."""
+        return self.act_together(observations)
+
+    def counters(self) -> dict[str, np.ndarray]:
+        return getattr(self.options, "counters", dict)()

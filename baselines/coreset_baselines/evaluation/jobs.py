@@ -1,4 +1,4 @@
-"""A job with the user's files and modules, for a worker that shares no disk with the driver."""
+"""Running a job elsewhere. It takes the user's files and modules along, as a worker has neither."""
 
 import contextlib
 import importlib
@@ -8,28 +8,28 @@ import pickle
 import shutil
 import sys
 import tempfile
+import traceback
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from coreset_baselines.evaluation.backends import quietly
 from coreset_gym.core.settings import FILE_SETTINGS, Scenario
 from coreset_gym.maps import load_map
 
 # One name for all of a worker's jobs, since the modules that it has imported remember it.
 _FOLDER = f"coreset-gym-{uuid.uuid4().hex}"
 
-Parcel = tuple[str, dict[str, bytes], bytes]  # our version, files by relative path, and the job
+PackedJob = tuple[str, dict[str, bytes], bytes]  # our version, files by relative path, and the job
 
 
 class _File(str):
-    """A path, which in a parcel takes its file along."""
+    """A path, which in a packed job takes its file along."""
 
 
 class _Map(str):
-    """A path, which in a parcel becomes the map: a ROS map is more than one file."""
+    """A path, which in a packed job becomes the map: a ROS map is more than one file."""
 
 
 def attached(scenario: type[Scenario], settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -42,7 +42,7 @@ def attached(scenario: type[Scenario], settings: Mapping[str, Any]) -> dict[str,
     return marked
 
 
-def pack(job: Callable[[], Any]) -> Parcel:
+def pack(job: Callable[[], Any]) -> PackedJob:
     from ray import cloudpickle
 
     files = {f"modules/{name}": path.read_bytes() for name, path in _own_modules()}
@@ -64,9 +64,9 @@ def pack(job: Callable[[], Any]) -> Parcel:
     return metadata.version("coreset-gym"), files, content.getvalue()
 
 
-def deliver(parcel: Parcel) -> Any:
+def run_packed(packed: PackedJob) -> Any:
     """Run a job in a folder of its own, which holds its files until it ends."""
-    (theirs, files, job), ours = parcel, metadata.version("coreset-gym")
+    (theirs, files, job), ours = packed, metadata.version("coreset-gym")
     if theirs != ours:
         raise ValueError(f"The driver has coreset-gym {theirs}, and a worker has {ours}.")
     with contextlib.ExitStack() as stack:
@@ -81,6 +81,22 @@ def deliver(parcel: Parcel) -> Any:
         stack.callback(sys.path.remove, modules)
         importlib.invalidate_caches()
         return quietly(lambda: pickle.loads(job)())
+
+
+def quietly(job: Callable[[], Any]) -> Any:
+    """For workers: what a user's code prints there goes to standard error."""
+    with contextlib.redirect_stdout(sys.stderr):
+        return job()
+
+
+def describe_error(error: BaseException) -> str:
+    """The error, and the last line that it passed in a file of the current folder."""
+    places = [
+        f" ({Path(frame.filename).name}, line {frame.lineno})"
+        for frame in traceback.extract_tb(error.__traceback__)
+        if Path(frame.filename).parent == Path.cwd()
+    ]
+    return f"{type(error).__name__}: {error}{''.join(places[-1:])}"
 
 
 def _own_modules() -> Iterator[tuple[str, Path]]:

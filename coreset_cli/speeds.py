@@ -1,6 +1,5 @@
 """The rows of `coreset-gym bench`: a scenario through each interface, and with each part."""
 
-import contextlib
 import functools
 import importlib.util
 import time
@@ -12,17 +11,15 @@ from gymnasium.envs.registration import EnvSpec
 
 from coreset_baselines import Contender, timing
 from coreset_baselines.catalogue import BASELINES
-from coreset_baselines.evaluation.contenders import as_contender, scenario_of
+from coreset_baselines.evaluation.contenders import scenario_of
+from coreset_cli.families import SHOWCASES
+from coreset_cli.names import serving
 from coreset_cli.reports.tables import Table
-from coreset_gym.clustering.methods import KINDS
-from coreset_gym.coverage import config
 from coreset_gym.registry import aec_env, find_spec, make_team_vec, parallel_env
 
 Case = tuple[str, Callable[[], tuple[int, timing.Lap]]]
 """A row's name, and a function that gives its number of worlds and its lap."""
 
-COMPRESSORS = {"coverage": tuple(config.COMPRESSORS), "allocation": (*KINDS, "none")}
-SIZE_SETTINGS = {"coverage": "n_clients", "allocation": "n_tasks"}
 _SLOW_CALLS = 2_000  # a second
 
 
@@ -58,15 +55,14 @@ def policy_cases(
 def further_cases(spec: EnvSpec, settings: Mapping[str, Any], size: int | None) -> Iterator[Case]:
     """Each compressor and baseline that fits, and each interface at 0.1 and 10 times the size."""
     scenario = scenario_of(spec)
-    for name in COMPRESSORS[scenario.family]:
+    showcase = SHOWCASES[scenario.family]
+    for name in showcase.compressors:
         own = {**settings, "compressor": name}
         yield f"make_vec, compressor={name}", functools.partial(_batch, spec, own, size)
-    for name in BASELINES[scenario.family]:
-        with contextlib.suppress(ValueError):  # `exact` takes small teams only
-            contender = as_contender(name, scenario)
-            contender.policy(gymnasium.make_vec(spec, **{**settings, **contender.settings}), 0)
-            yield from policy_cases(spec, settings, size, [contender])
-    key, chosen = SIZE_SETTINGS[scenario.family], scenario(**settings)
+    yield from policy_cases(
+        spec, settings, size, serving(BASELINES[scenario.family], spec, settings)
+    )
+    key, chosen = showcase.size_setting, scenario(**settings)
     if hasattr(chosen, key) and getattr(chosen, "instance", None) is None:  # no file fixes it
         for count in (max(getattr(chosen, key) // 10, 1), getattr(chosen, key) * 10):
             for name, prepare in interface_cases(spec, {**settings, key: count}, size):
@@ -75,11 +71,10 @@ def further_cases(spec: EnvSpec, settings: Mapping[str, Any], size: int | None) 
 
 def time_cases(
     spec: EnvSpec, cases: Sequence[Case], seconds: float, progress: Callable[[float], None]
-) -> list[dict[str, Any]]:
+) -> Iterator[dict[str, Any]]:
     """The setup is making the environment, compiling or loading kernels, and recording actions."""
-    rows: list[dict[str, Any]] = []
-    for name, prepare in cases:
-        progress(len(rows) / len(cases))
+    for done, (name, prepare) in enumerate(cases):
+        progress(done / len(cases))
         start = time.perf_counter()
         worlds, lap = prepare()
         setup = time.perf_counter() - start
@@ -87,13 +82,13 @@ def time_cases(
             "steps_per_second": timing.race({name: lap}, seconds)[name],
             "setup_seconds": setup,
         }
-        rows.append({"env": spec.id, "interface": name, "num_envs": worlds, **speed})
+        yield {"env": spec.id, "interface": name, "num_envs": worlds, **speed}
     progress(1)
-    return rows
 
 
 def speed_table(rows: Sequence[Mapping[str, Any]]) -> Table:
-    return ["scenario", "interface", "worlds", "steps/s", "setup and compilation"], [
+    header = ["scenario", "interface", "worlds", "steps/s", "setup and compilation"]
+    cells = [
         [
             find_spec(row["env"]).name,
             row["interface"],
@@ -103,6 +98,7 @@ def speed_table(rows: Sequence[Mapping[str, Any]]) -> Table:
         ]
         for row in rows
     ]
+    return Table("Speed under random legal actions, resets included", header, cells)
 
 
 def _batch(spec: EnvSpec, settings: Mapping[str, Any], size: int | None) -> tuple[int, timing.Lap]:
