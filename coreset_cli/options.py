@@ -1,6 +1,8 @@
 """Options that several commands share, and how their values are read."""
 
 import itertools
+import shlex
+import sys
 import tomllib
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -21,7 +23,6 @@ from coreset_baselines.evaluation.contenders import (
 from coreset_baselines.evaluation.sensing import shared_sensing, without_own_sensing
 from coreset_baselines.evaluation.wrappers import WRAPPERS
 from coreset_cli.names import load_own, load_own_parts, load_spec
-from coreset_cli.output import command_line as command_line
 from coreset_cli.output import remark, reserve_stdout
 from coreset_cli.paths import Output
 from coreset_gym.core.settings import FILE_SETTINGS
@@ -163,3 +164,7 @@ def find_contenders(
     if held_out:
         remark(f"Playing window={held_out['window']} of the trace, which training did not see.")
     return contenders, held_out | settings
+
+
+def command_line() -> str:
+    return shlex.join(["coreset-gym", *sys.argv[1:]])

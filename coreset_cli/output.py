@@ -1,7 +1,6 @@
 """Tables and JSON go to standard output; progress and remarks to standard error."""
 
 import contextlib
-import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -44,10 +43,6 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]
 
 def remark(text: str) -> None:
     click.echo(text, err=True)
-
-
-def command_line() -> str:
-    return shlex.join(["coreset-gym", *sys.argv[1:]])
 
 
 def summary_of(documented: object) -> str:

@@ -17,7 +17,7 @@ from coreset_cli import options
 from coreset_cli.failures import attempt_all
 from coreset_cli.families import SHOWCASES
 from coreset_cli.names import serving
-from coreset_cli.output import command_line, print_json, print_table, progress_bars, remark
+from coreset_cli.output import print_json, print_table, progress_bars, remark
 from coreset_cli.paths import obstacle
 from coreset_cli.reports.findings import Findings
 from coreset_cli.speeds import interface_cases, speed_table, time_cases
@@ -104,7 +104,7 @@ def _train(
         remark(f"The demo goes on without an agent. {error}")
         return []
     progress(0)
-    command = command_line()
+    command = options.command_line()
     train(
         spec, out, minutes=minutes, seed=seed, settings=settings, command=command, progress=progress
     )

@@ -33,7 +33,7 @@ from coreset_cli.reports.findings import Findings
 @click.option(
     "--target",
     metavar="METRIC=VALUE",
-    help="Name the least swept value that does this well. Also 'METRIC>=VALUE' and 'METRIC<=VALUE'.",
+    help="Name the least swept value that does this well. 'METRIC>=VALUE' and '<=' work too.",
 )
 @click.option(
     "--reliability",

@@ -17,7 +17,8 @@ from coreset_baselines.evaluation.run import MAX_EPISODES
 from coreset_baselines.evaluation.statistics import estimate
 from coreset_cli import options
 from coreset_cli.output import print_json, progress_bars, remark
-from coreset_cli.reports.tables import cell, print_evaluation
+from coreset_cli.reports.findings import print_evaluation
+from coreset_cli.reports.tables import cell
 
 
 @click.command()

@@ -19,7 +19,8 @@ from coreset_baselines.evaluation.contenders import scenario_of
 from coreset_baselines.evaluation.references import find_reference
 from coreset_baselines.evaluation.results import Evaluation, describe
 from coreset_baselines.evaluation.wrappers import as_wrapper
-from coreset_cli.output import command_line, remark, summary_of
+from coreset_cli.options import command_line
+from coreset_cli.output import remark, summary_of
 from coreset_cli.reports import plots, tables
 from coreset_cli.reports.animation import animate
 from coreset_cli.reports.findings import Findings

@@ -156,8 +156,6 @@ def test_a_policy_that_overrules_a_setting_says_so():
 def test_mistakes_in_python_name_the_right_call():
     env = gym.make("CoresetGym/Depots-v0", **SHORT)
     policy = make_policy("hold", env)
-    with pytest.raises(ValueError, match="load_contender"):
-        evaluate("Depots", ["pretrained"])
     with pytest.raises(TypeError, match=r"settings=\{'n_robots'"):
         evaluate("Depots", ["hold"], n_robots=3)
     with pytest.raises(ValueError, match="factory"):

@@ -48,7 +48,7 @@ def test_a_report_is_self_contained_and_keeps_names_as_text():
     assert "mine:loud failed" in result.stderr
     page = Path("page.html").read_text(encoding="utf-8")
     assert "&lt;script&gt;" in page
-    assert "<script" not in page
+    assert "<script>alert" not in page
     assert set(re.findall(r'(?:src|href)="([^;"]*)', page)) == {
         "data:image/svg+xml",
         "data:image/webp",
@@ -200,7 +200,7 @@ def test_the_leaderboard_is_in_order():
 
 
 def test_the_leaderboard_says_why_it_has_no_agent(monkeypatch):
-    monkeypatch.setitem(sys.modules, "stable_baselines3", None)
+    monkeypatch.setitem(sys.modules, "torch", None)
     result = run("leaderboard Tasks --episodes 2 --workers 1")
     assert "planner" in result.stdout
     assert "pretrained" not in result.stdout

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from gymnasium.envs.registration import EnvSpec
 
 from coreset_baselines.evaluation.contenders import scenario_of
-from coreset_baselines.evaluation.parcels import attached
+from coreset_baselines.evaluation.jobs import attached
 from coreset_gym.core.checks import require_count
 from coreset_gym.core.settings import Scenario, anchored
 from coreset_train import runs

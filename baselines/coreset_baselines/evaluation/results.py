@@ -34,9 +34,7 @@ class Result:
     episodes: Mapping[str, np.ndarray] = dataclasses.field(default_factory=dict, repr=False)
     curve: np.ndarray | None = dataclasses.field(default=None, repr=False)  # a mean by `times`
     paired: Comparison | None = None  # with the first policy that has figures
-    sees: str | None = (
-        None  # as `Baseline.sees`, after "all-seeing" where robots' views are limited
-    )
+    sees: str | None = None  # as `Baseline.sees`, or that after "all-seeing"
     view: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # settings that shaped that
     times: np.ndarray | None = dataclasses.field(default=None, repr=False)  # simulated
     curve_of: str | None = None  # "cost", "cost so far" or "return so far"

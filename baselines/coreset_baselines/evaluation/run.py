@@ -187,7 +187,9 @@ def _evaluation(variant: _Variant, outcomes: Mapping[int, Batch | str]) -> Evalu
 
     first, players = variant.jobs[0][0], [own[0].player for own in variant.jobs]
     labels = [player.label for player in players]
-    results, independent = summarise(labels, [*map(played, done, counts)], variant.metric)
+    results, independent = summarise(
+        labels, [*map(played, done, counts, strict=True)], variant.metric
+    )
     reference = results.pop() if isinstance(players[-1], Reference) else None
     return Evaluation(
         env=first.spec.id,
