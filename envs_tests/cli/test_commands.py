@@ -194,9 +194,10 @@ def test_bench_times_every_part_and_size_on_request():
 
 def test_the_leaderboard_is_in_order():
     page = run("leaderboard Tasks --episodes 2 --workers 1").stdout
-    ranked = re.findall(r"^\| `(\w+)` \| ([\d.]+)", page, re.MULTILINE)
+    ranked = re.findall(r"^\| `(\w+)`[^|]*\|[^|]+\| ([\d.]+)", page, re.MULTILINE)
     assert (ranked[0][0], ranked[-1][0]) == ("planner", "random")
     assert sorted(ranked, key=lambda row: float(row[1])) == ranked
+    assert "| `agglomerative`, `self_assignment`" in page  # they play alike
 
 
 def test_the_leaderboard_says_why_it_has_no_agent(monkeypatch):
