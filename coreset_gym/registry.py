@@ -58,21 +58,32 @@ def find_spec(env: str | EnvSpec) -> EnvSpec:
 
 
 def parallel_env(env: str | EnvSpec, **settings: Any) -> pettingzoo.ParallelEnv:
-    """A scenario as a PettingZoo environment in which all robots act at once."""
+    """A scenario as a PettingZoo environment in which all robots act at once.
+
+    Args:
+        env: a scenario's id, short name or spec.
+        settings: the scenario's settings, and `render_mode`, `max_cycles` and `dict_observations`.
+    """
     from coreset_gym.api.parallel import TeamEnv
 
     return TeamEnv(**(find_spec(env).kwargs | settings))
 
 
 def aec_env(env: str | EnvSpec, **settings: Any) -> pettingzoo.AECEnv:
-    """A scenario as a PettingZoo environment in which robots act in turn."""
+    """A scenario as a PettingZoo environment in which robots act in turn. See `parallel_env`."""
     from coreset_gym.api.turns import TurnEnv
 
     return TurnEnv(**(find_spec(env).kwargs | settings))
 
 
 def make_team_vec(env: str | EnvSpec, num_envs: int = 1, **settings: Any) -> TeamBatchEnv:
-    """Every robot's own view of a batch of worlds, for multi-agent trainers."""
+    """Every robot's own view of a batch of worlds, for multi-agent trainers.
+
+    Args:
+        env: a scenario's id, short name or spec.
+        num_envs: the number of worlds.
+        settings: the scenario's settings, and `autoreset_mode`, `threads` and `max_episode_steps`.
+    """
     from coreset_gym.api.vector import TeamBatchEnv
 
     return TeamBatchEnv(num_envs=num_envs, **(find_spec(env).kwargs | settings))

@@ -83,6 +83,7 @@ class Policy:
 
     def __call__(self, observation: Any) -> Any:
         problem, env, n_worlds = self._problem, self._env, self._worlds.n_worlds
+        observation = _unmasked(observation)
         if isinstance(observation, Mapping):
             views = _finite([_view_of(agent, observation) for agent in _agents(problem)])
             return self._by_agent(self._on_views(views))
@@ -181,7 +182,12 @@ def _agents(problem: Problem) -> list[str]:
 def _view_of(agent: str, views: Mapping[str, Any]) -> Any:
     if agent not in views:
         raise ValueError(f"The observations hold no view of {agent}, but {list(views)!r:.80}.")
-    return views[agent]
+    return _unmasked(views[agent])
+
+
+def _unmasked(seen: Any) -> Any:
+    """A view, also from the dict that `dict_observations` gives. The view holds the mask too."""
+    return seen.get("observation", seen) if isinstance(seen, Mapping) else seen
 
 
 def _finite(observations: Any) -> np.ndarray:

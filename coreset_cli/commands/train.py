@@ -1,7 +1,6 @@
 """coreset-gym train."""
 
 import functools
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -19,6 +18,7 @@ from coreset_cli import options
 from coreset_cli.output import print_json, progress_bars, remark
 from coreset_cli.reports.findings import print_evaluation
 from coreset_cli.reports.tables import cell
+from coreset_gym.storage.files import to_json, write_file
 
 
 @click.command()
@@ -83,23 +83,23 @@ def train(
 
     over_seeds = estimate(np.array([test[str(each)].metrics["cost"].mean for each in folders]))
     summary = test.to_json() | {"cost_over_seeds": over_seeds._asdict()}
-    (out / "summary.json").write_text(json.dumps(runs.as_json(summary), indent=2), encoding="utf-8")
     if as_json:
         print_json(summary)
-        return
-    print_evaluation(test)
-    if seeds:
-        click.echo(f"Cost over {seeds} training seeds: {cell(over_seeds)}")
+    else:
+        print_evaluation(test)
+        if seeds:
+            click.echo(f"Cost over {seeds} training seeds: {cell(over_seeds)}")
+    write_file(out / "summary.json", to_json(summary, indent=2))
     remark(f"The best weights and the learning curve are in {out}. Try --policy {folders[0]}")
 
 
 def _test(spec: EnvSpec, folders: Sequence[Path], episodes: int, progress: Any) -> Evaluation:
     from coreset_train.agents import load_agent
+    from coreset_train.recipes import recipe_for
     from coreset_train.runs import read_plan
 
-    plan = read_plan(folders[0])
-    settings = plan["settings"] | scenario_of(spec)(**plan["settings"]).split_settings()[1]
+    plan, scenario = read_plan(folders[0]), scenario_of(spec)
+    settings = plan["settings"] | scenario(**plan["settings"]).split_settings()[1]
+    rivals = recipe_for(scenario, **plan["recipe"]).compared
     agents = [load_agent(folder).contender(str(folder)) for folder in folders]
-    return evaluate(
-        spec, plan["recipe"]["rivals"] + agents, episodes, 0, settings, progress=progress
-    )
+    return evaluate(spec, [*rivals, *agents], episodes, 0, settings, progress=progress)

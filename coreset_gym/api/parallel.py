@@ -4,28 +4,29 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from gymnasium.error import ResetNeeded
 from pettingzoo import ParallelEnv
 
-from coreset_gym.api.team import Team
+from coreset_gym.api.team import Infos, Team
 from coreset_gym.core.actions import checked_actions
-from coreset_gym.core.worlds import STEP
 
 
 class TeamEnv(Team, ParallelEnv):
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[dict[str, np.ndarray], dict[str, dict[str, Any]]]:
-        self._refuse_settings(options)
-        views = self._views(self._begin(seed))
-        return views, self._team_outcome()[-1]
+    ) -> tuple[dict[str, Any], Infos]:
+        return self._change(self._reset, self._checked_seed(seed, options))
 
     def step(self, actions: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:
-        worlds, agents = self.worlds, self.agents
-        if not agents:
-            raise ResetNeeded("Reset the environment first: no episode is under way.")
-        observations = worlds.advance_team(worlds.orders(STEP), self._stack(actions)[None])
-        views = self._views(observations)
+        with self.worlds.lock:
+            self._require_episode()
+            return self._change(self._step, self._stack(actions))
+
+    def _reset(self, seed: int | None) -> tuple[dict[str, Any], Infos]:
+        return self._views(self._begin(seed)), self._team_outcome()[-1]
+
+    def _step(self, actions: np.ndarray) -> tuple[dict[str, Any], ...]:
+        agents = self.agents
+        views = self._views(self.worlds.advance_team(self._step_order, actions[None]))
         rewards, terminated, truncated, infos = self._team_outcome()
         if terminated or truncated:
             self.agents = []

@@ -1,13 +1,19 @@
 """What PettingZoo's two forms share: named robots, their spaces and their views."""
 
 import copy
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Space
+from gymnasium.error import ResetNeeded
+from gymnasium.spaces import Box, Dict, Space
 
 from coreset_gym.api.base import METADATA, OneWorld
-from coreset_gym.core.worlds import Snapshot
+from coreset_gym.core.snapshots import Snapshot
+from coreset_gym.core.streams import checked_seed
+from coreset_gym.core.worlds import STEP
+
+Infos = dict[str, dict[str, Any]]
 
 
 class Team(OneWorld):
@@ -16,19 +22,25 @@ class Team(OneWorld):
         scenario: str,
         render_mode: str | None = None,
         max_cycles: int | None = None,
+        dict_observations: bool = False,
         **settings: Any,
     ) -> None:
         self._build(scenario, 1, render_mode, settings)
-        self.metadata = METADATA | {"name": type(self.worlds.config).__name__}
-        self.max_cycles = max_cycles
-        self.possible_agents = [f"robot_{index}" for index in range(self.worlds.n_robots)]
+        worlds = self.worlds
+        self.metadata = METADATA | {
+            "name": type(worlds.config).__name__,
+            "is_parallelizable": not worlds.takes_turns,
+        }
+        self.max_cycles, self.dict_observations = max_cycles, dict_observations
+        self.possible_agents = [f"robot_{index}" for index in range(worlds.n_robots)]
         self.agents: list[str] = []
         self.state_space = self.layout.space()
-        view = self.view_layout.space()
+        view = self._view_space()
         self.observation_spaces = {agent: copy.deepcopy(view) for agent in self.possible_agents}
         self.action_spaces = {
-            agent: copy.deepcopy(self.worlds.robot_action_space) for agent in self.possible_agents
+            agent: copy.deepcopy(worlds.robot_action_space) for agent in self.possible_agents
         }
+        self._step_order = worlds.orders(STEP)
 
     def observation_space(self, agent: str) -> Space:
         return self.observation_spaces[agent]
@@ -43,8 +55,27 @@ class Team(OneWorld):
     def close(self) -> None:
         """There is nothing to release."""
 
-    def restore(self, snapshot: Snapshot) -> None:
-        super().restore(snapshot)
+    def _view_space(self) -> Space:
+        view = self.view_layout.space()
+        if not self.dict_observations:
+            return view
+        if not self.worlds.takes_turns:
+            raise ValueError(
+                f"dict_observations adds an action mask, and {self.worlds.family} has none."
+            )
+        mask = Box(0, 1, (int(self.worlds.robot_action_space.n),), np.int8)
+        return Dict({"observation": view, "action_mask": mask})
+
+    def _checked_seed(self, seed: int | None, options: Mapping[str, Any] | None) -> int | None:
+        self.refuse_settings(options)
+        return None if seed is None else checked_seed(seed)
+
+    def _require_episode(self) -> None:
+        if not self.agents:
+            raise ResetNeeded("Reset the environment first: no episode is under way.")
+
+    def _restore(self, snapshot: Snapshot) -> None:
+        super()._restore(snapshot)
         _, terminated, truncated, _ = self._team_outcome()
         self.agents = [] if terminated or truncated else self.possible_agents.copy()
 
@@ -54,22 +85,32 @@ class Team(OneWorld):
         self.agents = self.possible_agents.copy()
         return self.worlds.reset()
 
-    def _views(self, observations: np.ndarray) -> dict[str, np.ndarray]:
-        views = self.worlds.robot_observations(observations)[0]
+    def _views(self, observations: np.ndarray) -> dict[str, Any]:
+        views: Any = self.worlds.robot_observations(observations)[0]
+        if self.dict_observations:
+            pairs = zip(views, self._masks(), strict=True)
+            views = [{"observation": view, "action_mask": mask} for view, mask in pairs]
         return dict(zip(self.possible_agents, views, strict=True))
 
-    def _team_outcome(self) -> tuple[dict[str, float], bool, bool, dict[str, dict[str, Any]]]:
-        """Each robot's reward, the shared flags, and each robot's info."""
-        reward, terminated, truncated, info = self._outcome()
-        if (each := self.worlds.robot_rewards()) is None:
-            rewards = dict.fromkeys(self.possible_agents, reward)
+    def _masks(self) -> np.ndarray:
+        return self.worlds.robot_action_masks()[0].view(np.int8)
+
+    def _team_outcome(self) -> tuple[dict[str, float], bool, bool, Infos]:
+        """Each robot's reward, the shared flags, and each robot's info.
+
+        Infos have the same keys at every step, since trainers build their buffers from the first.
+        """
+        worlds, agents = self.worlds, self.possible_agents
+        worlds.sum_up()
+        reward, terminated, truncated, info = self._outcome(with_metrics=True)
+        if (each := worlds.robot_rewards()) is None:
+            rewards = dict.fromkeys(agents, reward)
         else:
-            rewards = dict(zip(self.possible_agents, each[0].tolist(), strict=True))
+            rewards = dict(zip(agents, each[0].tolist(), strict=True))
         if self.max_cycles is not None:
-            truncated = truncated or bool(self.worlds.readings["steps"][0] >= self.max_cycles)
-        infos = {agent: info.copy() for agent in self.possible_agents}
-        if self.worlds.takes_turns:
-            masks = self.worlds.robot_action_masks()[0].view(np.int8)
-            for own, mask in zip(infos.values(), masks, strict=True):
+            truncated = truncated or bool(worlds.readings["steps"][0] >= self.max_cycles)
+        infos = {agent: info.copy() for agent in agents}
+        if worlds.takes_turns:
+            for own, mask in zip(infos.values(), self._masks(), strict=True):
                 own["action_mask"] = mask
         return rewards, terminated, truncated, infos

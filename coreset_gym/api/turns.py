@@ -1,58 +1,66 @@
 """One world as a PettingZoo environment in which robots act in turn (AEC)."""
 
+import copy
 from typing import Any
 
 import numpy as np
-from gymnasium.error import ResetNeeded
 from pettingzoo import AECEnv
 
 from coreset_gym.api.team import Team
 from coreset_gym.core.actions import checked_actions
-from coreset_gym.core.worlds import STEP, Snapshot
+from coreset_gym.core.snapshots import Snapshot
 
 
 class TurnEnv(Team, AECEnv):
     """Where a family takes turns, its chooser acts. Elsewhere the world moves once all have."""
 
     agent_selection: str
+    _seen: dict[str, Any]
+    _waiting: list[np.ndarray]  # the actions so far in this round
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        self._refuse_settings(options)
-        self._resume(self._begin(seed), [])
+        self._change(self._reset, self._checked_seed(seed, options))
 
-    def observe(self, agent: str) -> np.ndarray:
+    def observe(self, agent: str) -> Any:
         self.worlds.require_reset()
-        return self._seen[agent].copy()
+        seen = self._seen[agent]
+        return copy.deepcopy(seen) if self.dict_observations else seen.copy()
 
     def step(self, action: Any) -> None:
-        if not self.agents:
-            raise ResetNeeded("Reset the environment first: no episode is under way.")
-        agent, worlds = self.agent_selection, self.worlds
-        if self.terminations[agent] or self.truncations[agent]:
-            self._was_dead_step(action)
-            return
-        action = checked_actions(action, worlds.robot_action_space).copy()
-        self._cumulative_rewards[agent] = 0.0
+        with self.worlds.lock:
+            self._require_episode()
+            self.worlds.require_reset()
+            agent = self.agent_selection
+            if self.terminations[agent] or self.truncations[agent]:
+                self._was_dead_step(action)
+            else:
+                self._change(self._step, checked_actions(action, self.worlds.robot_action_space))
+
+    def _reset(self, seed: int | None) -> None:
+        self._resume(self._begin(seed), [])
+
+    def _step(self, action: np.ndarray) -> None:
+        worlds = self.worlds
+        self._cumulative_rewards[self.agent_selection] = 0.0
         if worlds.takes_turns:
-            self._publish(worlds.advance(worlds.orders(STEP), action[None]), [])
+            self._publish(worlds.advance(self._step_order, action[None]), [])
         elif len(self._waiting) + 1 == worlds.n_robots:
             actions = np.array([[*self._waiting, action]])
-            self._publish(worlds.advance_team(worlds.orders(STEP), actions), [])
+            self._publish(worlds.advance_team(self._step_order, actions), [])
         else:
-            self._waiting.append(action)
+            self._waiting.append(action.copy())
             self.agent_selection = self.possible_agents[len(self._waiting)]
             self._clear_rewards()
         self._accumulate_rewards()
 
-    def snapshot(self) -> Any:
+    def _snapshot(self) -> Snapshot:
         """The world, the actions so far in this round, and what each remaining robot is owed."""
-        return super().snapshot(), self._waiting.copy(), self._cumulative_rewards.copy()
+        turns = self._waiting.copy(), self._cumulative_rewards.copy()
+        return super()._snapshot()._replace(turns=turns)
 
-    def restore(self, snapshot: Any) -> None:
-        if isinstance(snapshot, Snapshot):
-            snapshot = snapshot, [], dict.fromkeys(self.possible_agents, 0.0)
-        world, waiting, owed = snapshot
-        super().restore(world)
+    def _restore(self, snapshot: Snapshot) -> None:
+        waiting, owed = snapshot.turns or ([], dict.fromkeys(self.possible_agents, 0.0))
+        super()._restore(snapshot)
         self._resume(self.worlds.observe(), waiting.copy())
         while len(self.agents) > len(owed):  # after the end, robots leave one by one
             self._was_dead_step(None)
@@ -66,10 +74,15 @@ class TurnEnv(Team, AECEnv):
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
 
     def _publish(self, observations: np.ndarray, waiting: list[np.ndarray]) -> None:
-        self._seen = self._views(observations)
-        self.rewards, terminated, truncated, self.infos = self._team_outcome()
-        self.terminations = dict.fromkeys(self.agents, terminated)
-        self.truncations = dict.fromkeys(self.agents, truncated)
-        self._waiting = waiting
+        seen = self._views(observations)
+        rewards, terminated, truncated, infos = self._team_outcome()
         turn = self.worlds.chooser(0) if self.worlds.takes_turns else len(waiting)
-        self.agent_selection = self.possible_agents[turn]
+        vars(self).update(  # quicker than through `__setattr__`
+            rewards=rewards,
+            terminations=dict.fromkeys(self.agents, terminated),
+            truncations=dict.fromkeys(self.agents, truncated),
+            infos=infos,
+            agent_selection=self.possible_agents[turn],
+            _seen=seen,
+            _waiting=waiting,
+        )

@@ -1,6 +1,6 @@
 """A batch of worlds as a Gymnasium vector environment. Autoreset is written here, once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,12 @@ from gymnasium.vector.utils import batch_space
 from coreset_gym.api.base import METADATA, Adapter
 from coreset_gym.core.actions import checked_actions
 from coreset_gym.core.checks import require_count
+from coreset_gym.core.snapshots import Snapshot
 from coreset_gym.core.streams import checked_seed
-from coreset_gym.core.worlds import RESET, STEP, Snapshot
+from coreset_gym.core.worlds import RESET, STEP
 
 Info = dict[str, Any]
+Outcome = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Info]
 
 
 class BatchEnv(Adapter, VectorEnv):
@@ -29,6 +31,7 @@ class BatchEnv(Adapter, VectorEnv):
         threads: int = 1,
         max_episode_steps: int | None = None,
         render_mode: str | None = None,
+        disable_env_checker: bool | None = None,  # `make_vec` passes it on; we have no checker
         **settings: Any,
     ) -> None:
         require_count("num_envs", num_envs)
@@ -51,57 +54,67 @@ class BatchEnv(Adapter, VectorEnv):
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
     ) -> tuple[np.ndarray, Info]:
         """Row i takes `seed + i`. With `options["reset_mask"]`, only those rows are reset."""
-        self._refuse_settings(options)
+        self.refuse_settings(options)
         rows = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
         if rows.shape != (self.num_envs,) or rows.dtype != bool:
             raise ValueError(f"reset_mask must be a bool array of shape ({self.num_envs},).")
-        if seed is not None:
-            seeds = self._seeds(seed)
-            for index in np.flatnonzero(rows).tolist():
-                if (own := seeds[index]) is not None:
-                    self.worlds.seed(index, own)
-        observations = self._shown(self.worlds.reset(rows))
-        self._ended[rows] = False
-        return observations, self._info(rows)
+        seeds = [None] * self.num_envs if seed is None else self._seeds(seed)
+        return self._change(lambda rows: self._reset(rows, seeds), rows)
 
-    def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Info]:
-        worlds = self.worlds
-        orders = worlds.orders(STEP)
-        if np.count_nonzero(self._ended):  # several times quicker than `any`
-            if self.autoreset_mode is AutoresetMode.DISABLED:
-                rows = np.flatnonzero(self._ended).tolist()
-                raise ResetNeeded(f"Rows {rows} have ended: reset them with a reset_mask.")
-            orders[self._ended] = RESET
-        observations = self._shown(self._advance(orders, actions))
-        rewards = self._rewards()
-        terminated, truncated = self._flags()
-        self._ended = terminated | truncated
-        final: Info = {}
-        if self.autoreset_mode is AutoresetMode.SAME_STEP and np.count_nonzero(self._ended):
-            final = self._final(observations, self._ended)
-            observations = self._shown(worlds.reset(self._ended))
-            self._ended[:] = False
-        return observations, rewards, terminated, truncated, final | self._info()
+    def step(self, actions: Any) -> Outcome:
+        return self._change(self._step, self._checked(actions))
 
     def observe(self) -> np.ndarray:
         """The present observations again, as after a `restore`."""
-        return self._shown(self.worlds.observe())
+        return self._look(lambda: self._shown(self.worlds.observe()))
 
     def action_masks(self) -> np.ndarray:
-        return self.worlds.action_masks()
+        return self._look(self._masks)
 
     def render(self) -> Any:
         return tuple(self._picture(index) for index in range(self.num_envs))
 
-    def restore(self, snapshot: Snapshot) -> None:
-        super().restore(snapshot)
+    def _reset(self, rows: np.ndarray, seeds: Sequence[int | None]) -> tuple[np.ndarray, Info]:
+        for index in np.flatnonzero(rows).tolist():
+            if (own := seeds[index]) is not None:
+                self.worlds.seed(index, own)
+        observations = self._shown(self.worlds.reset(rows))
+        self._ended[rows] = False
+        return observations, self._info(rows)
+
+    def _step(self, actions: np.ndarray) -> Outcome:
+        worlds, ended = self.worlds, self._ended
+        orders = worlds.orders(STEP)
+        if np.count_nonzero(ended):  # several times quicker than `any`
+            if self.autoreset_mode is AutoresetMode.DISABLED:
+                rows = np.flatnonzero(ended).tolist()
+                raise ResetNeeded(f"Rows {rows} have ended: reset them with a reset_mask.")
+            orders[ended] = RESET
+        central = self._advance(orders, actions)
+        observations, rewards = self._shown(central), self._rewards()
+        terminated, truncated = self._flags()
+        np.logical_or(terminated, truncated, ended)
+        final: Info = {}
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and np.count_nonzero(ended):
+            final = self._final(central, observations, ended)
+            observations = self._shown(worlds.reset(ended))
+            ended[:] = False
+        return observations, rewards, terminated, truncated, final | self._info()
+
+    def _restore(self, snapshot: Snapshot) -> None:
+        super()._restore(snapshot)
         self._ended = np.logical_or(*self._flags())
 
     def _spaces(self) -> tuple[Space, Space]:
         return self.layout.space(), self.worlds.action_space
 
-    def _advance(self, orders: np.ndarray, actions: Any) -> np.ndarray:
-        actions = checked_actions(actions, self.worlds.action_space, (self.num_envs,))
+    def _checked(self, actions: Any) -> np.ndarray:
+        return checked_actions(actions, self.worlds.action_space, (self.num_envs,))
+
+    def _masks(self) -> np.ndarray:
+        return self.worlds.action_masks()
+
+    def _advance(self, orders: np.ndarray, actions: np.ndarray) -> np.ndarray:
         return self.worlds.advance(orders, actions)
 
     def _shown(self, observations: np.ndarray) -> np.ndarray:
@@ -110,8 +123,8 @@ class BatchEnv(Adapter, VectorEnv):
     def _rewards(self) -> np.ndarray:
         return self.worlds.readings["reward"].copy()
 
-    def _expose(self, read: Callable[[int], Any]) -> Any:
-        return _stacked([read(index) for index in range(self.num_envs)])
+    def _merge(self, values: list[Any]) -> Any:
+        return _stacked(values)
 
     def _seeds(self, seed: Any) -> Sequence[int | None]:
         if isinstance(seed, int | np.integer):
@@ -136,7 +149,7 @@ class BatchEnv(Adapter, VectorEnv):
         for key in worlds.step_info:
             self._add(info, key, readings[key].copy(), rows)
         if worlds.takes_turns:
-            self._add(info, "action_mask", self.action_masks().view(np.int8), rows)
+            self._add(info, "action_mask", self._masks().view(np.int8), rows)
         over = readings["terminated"] | readings["truncated"]
         if rows is not None:
             over &= rows
@@ -150,12 +163,9 @@ class BatchEnv(Adapter, VectorEnv):
             values[~rows] = 0
         info[key], info[f"_{key}"] = values, (self._everyone if rows is None else rows).copy()
 
-    def _final(self, observations: np.ndarray, rows: np.ndarray) -> Info:
-        last = np.full(self.num_envs, None)
-        for index in np.flatnonzero(rows):
-            last[index] = observations[index].copy()
+    def _final(self, central: np.ndarray, observations: np.ndarray, rows: np.ndarray) -> Info:
         return {
-            "final_obs": last,
+            "final_obs": _each_of(observations, rows),
             "_final_obs": rows.copy(),
             "final_info": self._info(rows),
             "_final_info": rows.copy(),
@@ -169,23 +179,23 @@ class TeamBatchEnv(BatchEnv):
         """The central observations, (worlds, features)."""
         return self.worlds.observe()
 
-    def action_masks(self) -> np.ndarray:
-        return self.worlds.robot_action_masks()
-
     def neighbours(self) -> np.ndarray:
         """Whom each robot can hear now: (worlds, robots, `n_neighbours`), padded with -1."""
-        self.worlds.require_reset()
-        return self.worlds.neighbours()
+        return self._look(self.worlds.neighbours)
 
     def _spaces(self) -> tuple[Space, Space]:
         view, action = self.view_layout.space(), self.worlds.robot_action_space
         return batch_space(view, self.worlds.n_robots), batch_space(action, self.worlds.n_robots)
 
-    def _advance(self, orders: np.ndarray, actions: Any) -> np.ndarray:
-        worlds, shape = self.worlds, (self.num_envs, self.worlds.n_robots)
-        return worlds.advance_team(
-            orders, checked_actions(actions, worlds.robot_action_space, shape)
-        )
+    def _checked(self, actions: Any) -> np.ndarray:
+        shape = self.num_envs, self.worlds.n_robots
+        return checked_actions(actions, self.worlds.robot_action_space, shape)
+
+    def _masks(self) -> np.ndarray:
+        return self.worlds.robot_action_masks()
+
+    def _advance(self, orders: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        return self.worlds.advance_team(orders, actions)
 
     def _shown(self, observations: np.ndarray) -> np.ndarray:
         return self.worlds.robot_observations(observations)
@@ -193,6 +203,19 @@ class TeamBatchEnv(BatchEnv):
     def _rewards(self) -> np.ndarray:
         each = self.worlds.robot_rewards()
         return super()._rewards() if each is None else each
+
+    def _final(self, central: np.ndarray, observations: np.ndarray, rows: np.ndarray) -> Info:
+        """A central critic bootstraps from `final_state`."""
+        state = {"final_state": _each_of(central, rows), "_final_state": rows.copy()}
+        return super()._final(central, observations, rows) | state
+
+
+def _each_of(batch: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Some rows as Gymnasium gives `final_obs`: an array of arrays, with None elsewhere."""
+    chosen = np.full(len(batch), None)
+    for index in np.flatnonzero(rows):
+        chosen[index] = batch[index].copy()
+    return chosen
 
 
 def _stacked(values: list[Any]) -> Any:

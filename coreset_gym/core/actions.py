@@ -7,9 +7,14 @@ from gymnasium.spaces import Box, Discrete
 
 from coreset_gym.compiler.jit import kernel
 
+_WHOLE = (int, np.int64)
+
 
 def checked_actions(actions: Any, space: Box | Discrete, batch: tuple[int, ...] = ()) -> np.ndarray:
     """Actions of shape `batch + space.shape`, as contiguous float64 or, for choices, int64."""
+    is_one_choice = type(actions) in _WHOLE and not batch and isinstance(space, Discrete)
+    if is_one_choice and 0 <= actions < space.n:  # a tenth of a single environment's step
+        return np.array(actions, np.int64)
     try:
         values = np.asarray(actions, np.float64, order="C")
     except TypeError, ValueError:

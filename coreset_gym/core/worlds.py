@@ -1,15 +1,14 @@
 """A batch of worlds: all that the adapters know of a family."""
 
-import copy
 import functools
-import hashlib
 import itertools
 import os
 import secrets
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, ClassVar, NamedTuple
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from gymnasium.error import ResetNeeded
@@ -18,20 +17,16 @@ from numpy.typing import DTypeLike
 
 from coreset_gym.compiler.jit import bind
 from coreset_gym.compiler.rows import is_per_world
+from coreset_gym.core import snapshots
 from coreset_gym.core.batch import leaves, records
 from coreset_gym.core.plugins import resolve
 from coreset_gym.core.problem import Problem
 from coreset_gym.core.settings import suggest
+from coreset_gym.core.snapshots import Snapshot
 from coreset_gym.core.streams import EPISODE, SEED, seed_streams
 
 KEEP, STEP, RESET = range(3)  # what `advance` can order a world to do
-SNAPSHOT_VERSION = 1
-
-
-class Snapshot(NamedTuple):
-    version: int
-    fingerprint: str
-    arrays: tuple[np.ndarray, ...]
+_NOT_BEGUN = "no episode has begun"
 
 
 def new_readings(n_worlds: int, **info: DTypeLike) -> np.ndarray:
@@ -54,6 +49,12 @@ class Worlds(ABC):
     final_info: tuple[str, ...]  # readings in an episode's last `info`
     metrics: Mapping[str, str]  # an episode's metrics, `cost` first, and the reading of each
 
+    def __new__(cls, origin: Problem | str | None = None, *_: Any) -> Self:
+        """A pickle gives its release in place of a problem, and is refused before it is read."""
+        if not isinstance(origin, Problem):
+            snapshots.require_release(origin, "pickle")
+        return super().__new__(cls)
+
     def __init__(self, problem: Problem, state: Any) -> None:
         self.problem, self.config, self.family = problem, problem.config, problem.family
         self.n_robots, self.n_slots = problem.n_robots, problem.n_slots
@@ -65,7 +66,8 @@ class Worlds(ABC):
         self.readings: np.ndarray = state.readings
         self.n_worlds = len(self.readings)
         self.threads = 1
-        self._started = False
+        self.lock = threading.RLock()  # kernels release the GIL, so adapters hold this around them
+        self._unready: str | None = _NOT_BEGUN  # why the worlds need a reset
         self._own_reward = resolve(self.config.reward)
         self.state.streams[:, SEED, 0] = np.arange(self.n_worlds) + secrets.randbits(62)
 
@@ -82,36 +84,53 @@ class Worlds(ABC):
     def reset(self, rows: np.ndarray | None = None) -> np.ndarray:
         """Start an episode where the mask `rows` is set, or everywhere. Observes all worlds."""
         if rows is None or rows.all():
-            self._started = True
+            self._unready = None
             return self.advance(self.orders(RESET), self.idle_actions)
         return self.advance(np.where(rows, RESET, KEEP).astype(np.int8), self.idle_actions)
 
     def observe(self) -> np.ndarray:
-        return self.advance(self.orders(KEEP), self.idle_actions)
+        with self.lock:
+            return self.advance(self.orders(KEEP), self.idle_actions)
 
     def advance(self, orders: np.ndarray, actions: np.ndarray) -> np.ndarray:
         """Carry out an int8 order per world, with `checked_actions`. Returns fresh observations."""
-        self.require_reset()
+        if self._unready:
+            self.require_reset()
         observations = np.empty((self.n_worlds, self.layout.size), np.float32)
         if self.threads == 1:
             self._play(self.state, orders, actions, observations, 0, self.n_worlds)
         else:
-            play = functools.partial(self._play, self.state, orders, actions, observations)
-            cuts = [self.n_worlds * i // self.threads for i in range(self.threads + 1)]
-            own, *others = itertools.pairwise(cuts)
-            pool = _thread_pool(self.threads - 1, os.getpid())
-            jobs = [pool.submit(play, *rows) for rows in others]
-            play(*own)
-            for job in jobs:
-                job.result()
+            self._in_threads(
+                functools.partial(self._play, self.state, orders, actions, observations)
+            )
         if self._own_reward is not None:
             for index in np.flatnonzero(orders == STEP).tolist():
                 self.readings["reward"][index] = _finite(self._own_reward(WorldView(self, index)))
         return observations
 
+    def _in_threads(self, play: Callable[[int, int], None]) -> None:
+        cuts = [self.n_worlds * i // self.threads for i in range(self.threads + 1)]
+        own, *others = itertools.pairwise(cuts)
+        pool = _thread_pool(self.threads - 1, os.getpid())
+        jobs = [pool.submit(play, *rows) for rows in others]
+        try:
+            play(*own)
+            for job in jobs:
+                job.result()
+        except BaseException:
+            wait(jobs)  # or they would write into the worlds' next episodes
+            raise
+
     def require_reset(self) -> None:
-        if not self._started:
-            raise ResetNeeded("Reset the environment first: no episode has begun.")
+        if self._unready:
+            raise ResetNeeded(f"Reset the environment first: {self._unready}.")
+
+    def abandon(self, cause: BaseException) -> None:
+        """A change was cut short, so nothing may use the worlds before a full reset or restore."""
+        self._unready = f"a {type(cause).__name__} left it halfway through a step"
+
+    def sum_up(self) -> None:  # noqa: B027
+        """Bring the readings of `final_info` up to date, if a step does so only at the end."""
 
     @functools.cached_property
     def idle_actions(self) -> np.ndarray:
@@ -169,19 +188,27 @@ class Worlds(ABC):
         """A picture of one world, (height, width, 3) uint8."""
 
     def snapshot(self) -> Snapshot:
-        arrays = tuple(map(_copied, self._arrays()))
-        return Snapshot(SNAPSHOT_VERSION, self._fingerprint, arrays)
+        if self._unready != _NOT_BEGUN:
+            self.require_reset()
+        arrays = tuple(map(snapshots.copied, self._arrays()))
+        return Snapshot(snapshots.release(), self._fingerprint, arrays)
+
+    def require_fit(self, snapshot: Snapshot) -> None:
+        if not isinstance(snapshot, Snapshot):
+            raise ValueError(
+                f"restore takes what this release's snapshot returned, not {snapshot!r:.60}."
+            )
+        snapshots.require_release(snapshot.release, "snapshot")
+        if snapshot.fingerprint != self._fingerprint:
+            raise ValueError("The snapshot is of another scenario, or of other settings.")
+        if (count := len(snapshot.arrays[0])) not in (1, self.n_worlds):
+            raise ValueError(f"The snapshot is of {count} worlds, and here are {self.n_worlds}.")
 
     def restore(self, snapshot: Snapshot) -> None:
-        if not isinstance(snapshot, Snapshot):
-            raise ValueError(f"restore takes what snapshot returned, not {snapshot!r:.60}.")
-        if snapshot[:2] != (SNAPSHOT_VERSION, self._fingerprint):
-            raise ValueError(
-                "The snapshot is of another scenario, batch size, settings or release."
-            )
-        for array, saved in zip(self._arrays(), map(_copied, snapshot.arrays), strict=True):
-            array[...] = saved
-        self._started = bool(self.state.streams[:, EPISODE].all())
+        self.require_fit(snapshot)
+        for array, saved in zip(self._arrays(), snapshot.arrays, strict=True):
+            snapshots.copy_into(array, saved)
+        self._unready = None if self.state.streams[:, EPISODE].all() else _NOT_BEGUN
 
     def bytes_per_world(self) -> int:
         return sum(array.nbytes for array in self._arrays()) // self.n_worlds
@@ -191,22 +218,18 @@ class Worlds(ABC):
 
     @functools.cached_property
     def _fingerprint(self) -> str:
-        """A digest of all that a snapshot does not hold: shapes, and the shared values."""
-        digest = hashlib.sha256()
-        for leaf in leaves(self.state):
-            if is_per_world(leaf):
-                digest.update(repr(leaf.shape).encode())
-            elif not callable(leaf):
-                digest.update(leaf.data if isinstance(leaf, np.ndarray) else repr(leaf).encode())
-        return digest.hexdigest()
+        return snapshots.fingerprint(self.state)
+
+    def __getnewargs__(self) -> tuple[str]:
+        return (snapshots.release(),)
 
     def __getstate__(self) -> tuple[dict[str, Any], list[bool]]:
-        members = {name: value for name, value in vars(self).items() if name != "_play"}
+        members = {key: value for key, value in vars(self).items() if key not in ("_play", "lock")}
         return members, [is_per_world(leaf) for leaf in leaves(self.state)]
 
     def __setstate__(self, saved: tuple[dict[str, Any], list[bool]]) -> None:
         members, per_world = saved
-        vars(self).update(members)
+        vars(self).update(members, lock=threading.RLock())
         # Copying forgets which arrays were read-only, and that is what marks them as shared.
         for leaf, writable in zip(leaves(self.state), per_world, strict=True):
             if is_per_world(leaf) and not writable:
@@ -226,12 +249,6 @@ class WorldView:
         if name in readings:
             return worlds.readings[name][self._index].item()
         raise AttributeError(f"A world has no {name!r}. {suggest(name, worlds.exposed + readings)}")
-
-
-def _copied(array: np.ndarray) -> np.ndarray:
-    twin = np.zeros(array.shape, array.dtype)  # so that the padding of records is equal too
-    twin[...] = copy.deepcopy(array) if array.dtype.hasobject else array
-    return twin
 
 
 def _finite(reward: Any) -> float:

@@ -11,6 +11,8 @@ from typing import Any
 
 import numpy as np
 
+DRAFT = ".draft-"  # begins the name of a file that is being written, or was at a kill
+
 
 @contextlib.contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
@@ -22,7 +24,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         yield Path(path)
         return
     target = Path(path).resolve()  # through a link, and not over it
-    draft = target.with_name(f".draft-{uuid.uuid4().hex[:12]}{target.suffix}")
+    draft = target.with_name(f"{DRAFT}{uuid.uuid4().hex[:12]}{target.suffix}")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         yield draft

@@ -57,6 +57,8 @@ def play(env, n_steps=90):
         else:
             rows = [env.num_envs] if hasattr(env, "step_async") else []
             outcome = env.step(draw(env.action_space, *rows))
+            for info in outcome[-1] if rows else []:
+                info.get("episode", {}).pop("t", None)  # SB3's wall clock
             ended = isinstance(env, gym.Env) and any(outcome[2:4])
         outcomes += [outcome, env.reset()] if ended else [outcome]
     return outcomes

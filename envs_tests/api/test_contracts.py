@@ -10,6 +10,7 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
 from pettingzoo import test as zoo
+from pettingzoo.utils.conversions import aec_to_parallel
 from stable_baselines3.common import env_checker
 
 import coreset_gym
@@ -49,6 +50,7 @@ def test_pettingzoos_checkers(env_id):
 @pytest.mark.parametrize("limit", [None, 5])
 def test_the_native_batch_equals_sync_vector_env(env_id, mode, limit):
     settings = SMALL[env_id] | {"max_episode_steps": limit}
+    settings["disable_env_checker"] = True
     native = gym.make_vec(env_id, 3, autoreset_mode=mode, threads=2, **settings)
     oracle = gym.make_vec(env_id, 3, "sync", {"autoreset_mode": mode}, **settings)
     assert native.metadata["autoreset_mode"] is mode
@@ -80,7 +82,47 @@ def test_the_team_batch_equals_the_parallel_env(env_id):
         actions = policy(own)
         views, rewards, *_ = batch.step([list(actions.values())] * 2)
         own, shared, *_ = team.step(actions)
-        assert set(shared.values()) == {rewards[1]}
+        assert set(shared.values()) == set(rewards[1].flat)
+
+
+def test_the_team_batch_keeps_the_last_state_of_an_episode(env_id):
+    resets, waits = (
+        coreset_gym.make_team_vec(env_id, 2, autoreset_mode=mode, **SMALL[env_id])
+        for mode in ("SameStep", "Disabled")
+    )
+    policy, (views, _), info = make_policy("random", waits), waits.reset(seed=0), {}
+    resets.reset(seed=0)
+    while "final_state" not in info:
+        actions = policy(views)
+        views, info = waits.step(actions)[0], resets.step(actions)[-1]
+    ended = info["_final_state"]
+    np.testing.assert_array_equal(np.stack(info["final_state"][ended]), waits.state()[ended])
+
+
+def test_pettingzoos_infos_always_hold_the_metrics_so_far(env_id):
+    team = coreset_gym.parallel_env(env_id, **SMALL[env_id])
+    policy, (views, infos) = make_policy("random", team), team.reset(seed=0)
+    history = [infos["robot_0"]]
+    while team.agents:
+        views, *_, infos = team.step(policy(views))
+        history.append(infos["robot_0"])
+    assert all(info.keys() == history[0].keys() for info in history)
+    assert history[0].keys() >= set(team.worlds.metrics.values())
+
+
+def test_robots_that_move_together_convert_from_turns_to_parallel(env_id):
+    team = coreset_gym.parallel_env(env_id, **SMALL[env_id])
+    turns = coreset_gym.aec_env(env_id, **SMALL[env_id])
+    if team.worlds.takes_turns:
+        with pytest.raises(AssertionError, match="not generally safe"):
+            aec_to_parallel(turns)
+        return
+    converted, actions = aec_to_parallel(turns), make_policy("random", team)(team.reset(seed=0)[0])
+    converted.reset(seed=0)
+    while team.agents:
+        for ours, theirs in zip(team.step(actions), converted.step(actions), strict=True):
+            assert data_equivalence(ours, dict(theirs), exact=True)
+    assert not converted.agents
 
 
 def test_a_spec_survives_json(env_id):

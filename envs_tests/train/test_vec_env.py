@@ -1,6 +1,9 @@
 import gymnasium as gym
 import numpy as np
 import pytest
+from gymnasium.utils.env_checker import data_equivalence
+from stable_baselines3 import PPO
+from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
@@ -9,10 +12,12 @@ from coreset_train import make_vec_env
 from envs_tests.scenarios import SMALL
 
 
+@pytest.mark.parametrize("limit", [None, 9])
 @pytest.mark.parametrize("env_id", SMALL)
-def test_the_native_vec_env_equals_sb3s_own(env_id):
-    native = make_vec_env(env_id, 3, seed=8, **SMALL[env_id])
-    oracle = DummyVecEnv([lambda: Monitor(gym.make(env_id, **SMALL[env_id]))] * 3)
+def test_the_native_vec_env_equals_sb3s_own(env_id, limit):
+    settings = SMALL[env_id] | {"max_episode_steps": limit}
+    native = make_vec_env(env_id, 3, seed=8, **settings)
+    oracle = DummyVecEnv([lambda: Monitor(gym.make(env_id, **settings))] * 3)
     oracle.seed(8)
     kept = native.reset()
     np.testing.assert_array_equal(kept, oracle.reset())
@@ -27,19 +32,32 @@ def test_the_native_vec_env_equals_sb3s_own(env_id):
             np.testing.assert_array_equal(
                 *(each.env_method("action_masks") for each in (native, oracle))
             )
-        for mine, expected in zip(our_infos, their_infos, strict=True):
-            episode = mine.pop("episode", None)
-            assert (episode is None) == ("episode" not in expected)
-            if episode:
-                ends += 1
-                assert episode == pytest.approx(
-                    {key: expected["episode"][key] for key in "rl"}, abs=1e-6
-                )
-                assert {"terminal_observation", "TimeLimit.truncated", "cost"} <= mine.keys()
-            for key, value in mine.items():
-                np.testing.assert_array_equal(value, expected[key])
+        for info in our_infos + their_infos:
+            if "episode" in info:
+                assert info["episode"].pop("t") > 0
+        ends += ours[2].sum()
+        assert data_equivalence(our_infos, their_infos)
+        assert data_equivalence(native.reset_infos, oracle.reset_infos, exact=True)
     assert ends >= 3
     np.testing.assert_array_equal(kept, copy)
+
+
+def test_sb3_reports_the_true_return_under_normalised_rewards():
+    def mean_return(wrap):
+        venv = wrap(make_vec_env("Tethered", 4, seed=0, horizon=12))
+        return evaluate_policy(model, venv, 4)[0]
+
+    model = PPO("MlpPolicy", make_vec_env("Tethered"), seed=0, device="cpu")
+    normalised = mean_return(lambda venv: VecNormalize(venv, norm_obs=False))
+    assert normalised == pytest.approx(mean_return(lambda venv: venv))
+
+
+def test_options_reach_the_next_reset_only():
+    venv = make_vec_env("Tethered", 2)
+    venv.set_options([{}, {"n_robots": 3}])
+    with pytest.raises(ValueError, match="cannot change 'n_robots'"):
+        venv.reset()
+    venv.reset()
 
 
 def test_a_team_has_a_row_per_robot():

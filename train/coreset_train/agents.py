@@ -16,14 +16,16 @@ import torch
 from gymnasium.envs.registration import EnvSpec
 from safetensors import SafetensorError
 
-from coreset_baselines.baseline import VIEW, Baseline
+from coreset_baselines.baseline import OBSERVATION, VIEW, Baseline
 from coreset_baselines.evaluation.contenders import Contender, scenario_of
 from coreset_baselines.policy import Policy, row_by_row, worlds_of
+from coreset_gym.core.layout import Layout
+from coreset_gym.core.problem import Problem
 from coreset_gym.core.settings import Scenario
 from coreset_gym.registry import find_spec
+from coreset_gym.storage.files import to_json, write_file
 from coreset_train.networks import NETWORKS
-from coreset_train.networks.parts import FAR
-from coreset_train.policies import SAC_GAIN
+from coreset_train.networks.parts import FAR, SAC_GAIN
 
 FORMAT_VERSION = 1
 CARD, WEIGHTS = "policy.json", "policy.safetensors"
@@ -49,6 +51,10 @@ class Agent:
         return self.card["view_settings"]
 
     @property
+    def sees(self) -> str:
+        return VIEW if self.card["team"] else OBSERVATION
+
+    @property
     def unseen(self) -> dict[str, dict[str, Any]]:
         """For each recording that these weights or their `init` learnt from: `held_out`."""
         own = {self.card["recording"]: self.card["held_out"]} if self.card["recording"] else {}
@@ -59,13 +65,16 @@ class Agent:
         return self.unseen.get(config.recording() or "", {}) if self.unseen else {}
 
     def contender(self, label: str) -> Contender:
-        return Contender(label, self.policy, self.view_settings)
+        return Contender(label, self.policy, self.view_settings, sees=self.sees)
 
     def policy(self, env: Any) -> Callable[[Any], Any]:
         worlds = worlds_of(env)
-        self.require_family(worlds.family)
-        self._doubt_objective(worlds.config)
-        return Policy(_Greedy(worlds.problem, worlds.n_worlds, self, 0), env)
+        return Policy(self.baseline(worlds.problem, worlds.n_worlds), env)
+
+    def baseline(self, problem: Problem, n_worlds: int = 1) -> Baseline:
+        self.require_family(problem.family)
+        self._doubt_objective(problem.config)
+        return _Greedy(problem, n_worlds, self, 0)
 
     def require_family(self, family: str) -> None:
         if family != self.card["family"]:
@@ -88,12 +97,17 @@ class Agent:
     def save(self, folder: Path) -> None:
         weights = {name: tensor.cpu() for name, tensor in self.network.state_dict().items()}
         card = {"version": FORMAT_VERSION, **self.card}
-        replace_file(folder / WEIGHTS, safetensors.torch.save(weights))
-        replace_file(folder / CARD, (json.dumps(card, indent=2) + "\n").encode())
+        write_file(folder / WEIGHTS, safetensors.torch.save(weights))
+        write_file(folder / CARD, to_json(card, indent=2) + "\n")
 
 
 def load_policy(source: str | os.PathLike[str], env: Any) -> Callable[[Any], Any]:
-    """`"pretrained"`, or a folder that `train` wrote, as a policy for `env`."""
+    """A trained agent as a function from observations to actions.
+
+    Args:
+        source: `"pretrained"`, or a folder that `train` wrote.
+        env: the environment, of any interface, whose observations it will be handed.
+    """
     agent_for: Any = functools.cache(functools.partial(find_agent, source))
 
     def for_row(index: int, member: Any) -> Callable[[Any], Any]:
@@ -138,13 +152,6 @@ def load_agent(folder: Path) -> Agent:
     return Agent(network.eval(), card)
 
 
-def replace_file(path: Path, content: bytes) -> None:
-    """Write so that a kill at any moment leaves the old file or the new one."""
-    draft = path.with_name(f".{path.name}.draft")
-    draft.write_bytes(content)
-    draft.replace(path)
-
-
 class _Greedy(Baseline):
     """An agent's most likely action."""
 
@@ -152,21 +159,20 @@ class _Greedy(Baseline):
 
     def __init__(self, problem: Any, n_worlds: int, options: Agent, seed: int) -> None:
         super().__init__(problem, n_worlds, options, seed)
-        if options.card["team"]:
-            self.sees = VIEW
+        self.sees = options.sees
 
     def act(self, observations: np.ndarray) -> np.ndarray:
-        return self._decide(observations)
+        return self._decide(observations, self.problem.layout)
 
     def act_together(self, views: np.ndarray) -> np.ndarray:
-        actions = self._decide(views)
+        actions = self._decide(views, self.problem.view_layout)
         if self.problem.takes_turns:
             return actions
-        return actions[:, : actions.shape[1] // self.problem.n_robots]
+        return actions[:, : self.problem.robot_action_space.shape[0]]  # a view's first robot's
 
     @torch.inference_mode()
-    def _decide(self, observations: np.ndarray) -> np.ndarray:
-        network, layout = self.options.network, self.problem.layout
+    def _decide(self, observations: np.ndarray, layout: Layout) -> np.ndarray:
+        network = self.options.network
         batch = torch.tensor(observations, device=next(network.parameters()).device)
         views = layout.split(batch)
         n_robots, n_slots = views.robots.shape[1], views.slots.shape[1]

@@ -14,10 +14,12 @@ class Recipe(Settings):
     init: str | None = Field(None, description="a folder with weights to start from")
     teacher: str | None = Field(None, description="a baseline to clone before reinforcement")
     cloning: float = Field(0, ge=0, le=1, description="the share of the budget spent on that")
-    cloning_epochs: int = Field(3, ge=1, description="times that each lesson is studied")
+    cloning_epochs: int = Field(3, ge=1, description="passes over the labels per rollout")
     cloning_rate: float = Field(4e-3, gt=0, description="the learning rate while cloning")
     learning_rate: float = Field(3e-4, gt=0, description="as reinforcement starts; it falls to 0")
-    scratch_rate: float = Field(1e-3, gt=0, description="the same, for an untaught network")
+    scratch_rate: float = Field(
+        1e-3, gt=0, description="the same, for a network that cloned nobody"
+    )
     n_envs: int = Field(128, ge=1, description="worlds played at once")
     n_steps: int = Field(32, ge=2, description="steps of each between updates")
     batch_size: int = Field(256, ge=2, description="steps in one gradient")
@@ -31,6 +33,13 @@ class Recipe(Settings):
     reward_scale: float = Field(0.5, gt=0, description="brings returns to about 1")
     validation_episodes: int = Field(32, ge=1, description="played to pick the best weights")
     rivals: tuple[str, ...] = Field((), description="baselines drawn beside the learning curve")
+    peer: str | None = Field(None, description="the baseline that sees what a team's robots see")
+
+    @property
+    def compared(self) -> list[str]:
+        """The baselines that a run is set against. For a team, the one fair rival leads."""
+        peers = [self.peer] if self.team and self.peer else []
+        return list(dict.fromkeys([*peers, *self.rivals]))
 
 
 # Smaller clusters let an agent share out the work more evenly.
@@ -41,6 +50,7 @@ _FAMILIES: dict[str, dict[str, Any]] = {
         "cloning": 0.2,
         "n_envs": 64,
         "rivals": ("relaxation", "kcenter"),
+        "peer": "local",
     },
     "allocation": {
         "teacher": "planner",

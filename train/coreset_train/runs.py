@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from matplotlib.figure import Figure
 
-from coreset_train.agents import replace_file
+from coreset_gym.storage.files import DRAFT, replacing, to_json, write_file
 
 FORMAT_VERSION = 1
 PLAN, CHECKPOINT = "run.json", "checkpoint.pt"
@@ -36,7 +36,7 @@ class Progress:
 
 
 def require_unused(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    if folder.is_file() or any(not path.name.startswith(DRAFT) for path in folder.glob("*")):
         raise FileExistsError(
             f"{folder} is not empty, and a run is never overwritten. "
             "Choose another folder, or go on by adding --resume to the command that began it."
@@ -49,16 +49,12 @@ def is_finished(folder: Path) -> bool:
 
 def as_json(value: Any) -> Any:
     """What JSON makes of some settings. An object that it cannot hold becomes its description."""
-    plain = np.ndarray | np.generic
-    return json.loads(
-        json.dumps(value, default=lambda v: v.tolist() if isinstance(v, plain) else str(v))
-    )
+    return json.loads(to_json(value))
 
 
 def write_plan(folder: Path, plan: dict[str, Any]) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    with (folder / PLAN).open("x", encoding="utf-8") as file:
-        json.dump({"version": FORMAT_VERSION, **as_json(plan)}, file, indent=2)
+    require_unused(folder)  # another run may have taken it while this one compiled
+    write_file(folder / PLAN, to_json({"version": FORMAT_VERSION, **plan}, indent=2))
 
 
 def read_plan(folder: Path) -> dict[str, Any]:
@@ -79,7 +75,7 @@ def read_plan(folder: Path) -> dict[str, Any]:
 def save_checkpoint(folder: Path, parameters: dict[str, Any], progress: Progress) -> None:
     content = io.BytesIO()
     torch.save({"parameters": parameters, "progress": dataclasses.asdict(progress)}, content)
-    replace_file(folder / CHECKPOINT, content.getvalue())
+    write_file(folder / CHECKPOINT, content.getvalue())
 
 
 def load_checkpoint(folder: Path) -> tuple[dict[str, Any], Progress]:
@@ -95,7 +91,7 @@ def draw_curve(folder: Path, title: str, progress: Progress) -> None:
     columns = {key: [point[key] for point in progress.curve] for key in progress.curve[0]}
     lines = [columns, *(point.values() for point in progress.curve)]
     text = "".join(",".join(map(str, line)) + "\n" for line in lines)
-    replace_file(folder / "curve.csv", text.encode())
+    write_file(folder / "curve.csv", text)
 
     figure = Figure((6.4, 3.8), layout="constrained")
     axes = figure.subplots()
@@ -106,4 +102,5 @@ def draw_curve(folder: Path, title: str, progress: Progress) -> None:
     axes.set_xlim(left=0)
     axes.legend(frameon=False)
     axes.spines[["top", "right"]].set_visible(False)
-    figure.savefig(folder / "curve.png", dpi=120)
+    with replacing(folder / "curve.png") as draft:
+        figure.savefig(draft, dpi=120)

@@ -6,15 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 
-from coreset_baselines import Contender, evaluate
+from coreset_baselines import evaluate
 from coreset_baselines.evaluation.contenders import as_contender, scenario_of
 from coreset_train import runs
 from coreset_train.agents import Agent
-from coreset_train.learner import Learner
-from coreset_train.plans import Assignment
+from coreset_train.assignments import Assignment
 from coreset_train.recipes import recipe_for
+from coreset_train.sb3.learner import Learner
 
 # Row i of a batch takes seed + i, so these lie far from each other and from any that users try.
 _VALIDATION_SEED, _TRAINING_SEED, _SEED_SPACING = 2**61, 2**62, 2**41
@@ -54,7 +53,7 @@ class _Run:
         config = scenario(**assignment.settings)
         self.spec, self.state, self.folder = spec, state, folder
         self.recipe = recipe = recipe_for(scenario, **plan["recipe"])
-        for rival in recipe.rivals:
+        for rival in recipe.compared:
             as_contender(rival, scenario)
         seen, held_out = config.split_settings()
         self.settings = assignment.settings | seen
@@ -84,19 +83,18 @@ class _Run:
         self.agent = Agent(self.learner.network, runs.as_json(card))
 
     def go(self, progress: Callable[[float], None]) -> None:
-        log = Logger(None, [TensorBoardOutputFormat(str(self.folder / "tensorboard"))])
-        self.learner.model.set_logger(log)
         if not self.state.curve:
             self._save_checkpoint()
             self.agent.save(self.folder)
-            self.state.rivals = {name: self._cost(name) for name in self.recipe.rivals}
+            self.state.rivals = {name: self._cost(name) for name in self.recipe.compared}
+        log = self.learner.open_log(self.folder / "tensorboard")
         try:
             self._learn(progress, log)
         finally:
             self._save_checkpoint()
             log.close()
 
-    def _learn(self, progress: Callable[[float], None], log: Logger) -> None:
+    def _learn(self, progress: Callable[[float], None], log: Any) -> None:
         state, origin = self.state, time.perf_counter() - self.state.seconds
         saved_at = rested_at = state.seconds
         mark, rollouts = int(state.share * _VALIDATIONS), 0
@@ -118,14 +116,14 @@ class _Run:
                 saved_at = state.seconds
             progress(state.share)
 
-    def _validate(self, log: Logger) -> None:
-        state, cost = self.state, self._cost(Contender("agent", self.agent.policy, self.view))
+    def _validate(self, log: Any) -> None:
+        state, cost = self.state, self._cost(self.agent.contender("agent"))
         state.curve.append({"steps": state.steps, "seconds": round(state.seconds, 1), "cost": cost})
         for name, value in {"agent": cost, **state.rivals}.items():
             log.record(f"cost/{name}", value)
         if state.best_cost is None or cost <= state.best_cost:
-            state.best_cost = cost
             Agent(self.agent.network, {**self.agent.card, **state.curve[-1]}).save(self.folder)
+            state.best_cost = cost
             self._save_checkpoint()
         runs.draw_curve(self.folder, self.spec.name, state)
 

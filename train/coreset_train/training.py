@@ -10,9 +10,9 @@ from gymnasium.envs.registration import EnvSpec
 
 from coreset_baselines.evaluation.backends import run_jobs
 from coreset_gym.registry import find_spec
+from coreset_gym.storage.files import write_file
 from coreset_train import runs
-from coreset_train.agents import replace_file
-from coreset_train.plans import Assignment, assign
+from coreset_train.assignments import Assignment, assign
 from coreset_train.schedule import carry_out
 
 
@@ -33,8 +33,18 @@ def train(
 ) -> runs.Progress:
     """Train a set policy by the scenario's recipe, and leave the best weights in `out`.
 
-    With `resume`, go on with the run in `out`: to the end of its budget, or for other `minutes`
-    or `steps` more.
+    Args:
+        env: a scenario's id, short name or spec.
+        out: a new folder for the run or, with `resume`, the folder of one.
+        minutes, steps: the budget, as one or the other. The default is 2 minutes.
+        seed: of the first weights and of the episodes. The default is 0.
+        settings: the scenario's settings.
+        recipe: changes to the scenario's `Recipe`.
+        resume: go on to the end of the run's budget, or for other `minutes` or `steps` more.
+        device: a torch device.
+        backend: `"local"`, or `"ray"` for a cluster.
+        command: the command line, to be recorded beside the weights.
+        progress: called after each rollout with the share of the budget that is spent.
     """
     folder = Path(out)
     assignment = assign(
@@ -98,8 +108,7 @@ def _hand_out(
     for index, (state, files) in run_jobs(jobs, backend, workers, progress):
         states[folder := folders[index]] = state
         for name, content in files.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            replace_file(folder / name, content)
+            write_file(folder / name, content)
     return {folder: states[folder] for folder in folders}
 
 

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 FAR = 1e4  # a length or logit that loses every comparison
+SAC_GAIN = 2.0  # SAC squashes its mean through tanh, so that needs more room
 
 
 def mlp(*widths: int, last_gain: float = 1.0) -> nn.Sequential:

@@ -77,7 +77,7 @@ def assign(
 def _inheritance(
     start: Agent, scenario: type[Scenario], settings: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """The entries of a plan that keep unseen what its first weights have not seen."""
+    """The entries of a plan that hold out the frames which its first weights held out."""
     if theirs := start.unseen.get(scenario(**settings).recording() or ""):
         low, high = theirs["window"]
         if settings.get("window") is None and (low, high) != (0, 1):
