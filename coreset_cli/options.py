@@ -14,7 +14,6 @@ from gymnasium.envs.registration import EnvSpec
 from coreset_baselines.evaluation.contenders import (
     Contender,
     as_contender,
-    find_agent,
     kind_of_policy,
     parse_assignment,
     parse_policy,
@@ -22,6 +21,7 @@ from coreset_baselines.evaluation.contenders import (
 )
 from coreset_baselines.evaluation.sensing import shared_sensing, without_own_sensing
 from coreset_baselines.evaluation.wrappers import WRAPPERS
+from coreset_baselines.trained import find_agent
 from coreset_cli.names import load_own, load_own_parts, load_spec
 from coreset_cli.output import remark, reserve_stdout
 from coreset_cli.paths import Output

@@ -3,7 +3,6 @@
 import functools
 import importlib.util
 import os
-import pkgutil
 import re
 import tomllib
 import warnings
@@ -15,12 +14,11 @@ from gymnasium.envs.registration import EnvSpec
 
 from coreset_baselines.catalogue import BASELINES, find_baseline, make_policy
 from coreset_baselines.policy import Policy
+from coreset_baselines.trained import find_agent
 from coreset_gym.core.plugins import resolve
 from coreset_gym.core.settings import Scenario, suggest
 
 Factory = Callable[[Any], Callable[[Any], Any]]
-
-_FIND_AGENT = "coreset_train.agents:find_agent"  # from an extra, so it is loaded on use
 
 
 class Contender(NamedTuple):
@@ -130,10 +128,6 @@ def kind_of_policy(name: str, family: str) -> Literal["baseline", "agent", "fact
     raise ValueError(
         f"There is no policy or folder {name!r}. {choices} Your own code goes as MODULE:FACTORY."
     )
-
-
-def find_agent(name: str, scenario: type[Scenario]) -> Any:
-    return pkgutil.resolve_name(_FIND_AGENT)(name, scenario)
 
 
 def _from_text(text: str, scenario: type[Scenario]) -> Contender:
