@@ -82,7 +82,7 @@ def over_sweep(findings: Findings) -> bytes:
     points = findings.points()
     if len(findings.sweep) == 1:
         axes.set_xticks(range(len(points)), [_short(str(*each.values())) for each in points])
-        axes.set_xlabel(*findings.sweep)
+        axes.set_xlabel("".join(findings.sweep))
     else:
         ticks = [_short(describe(each)) for each in points]
         axes.set_xticks(range(len(points)), ticks, rotation=30, ha="right")

@@ -127,7 +127,8 @@ class _Wrapped:
 
     def seen(self) -> Any:
         space = self._env.observation_space
-        return concatenate(space, [self._observation], create_empty_array(space))
+        batch: Any = create_empty_array(space)
+        return concatenate(space, [self._observation], batch)
 
     def carry_out(self, answer: Any) -> None:
         self._observation, _, *flags, _ = self._env.step(np.asarray(answer)[0])

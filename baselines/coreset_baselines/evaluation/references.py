@@ -27,7 +27,7 @@ class Reference(NamedTuple):
 
 
 def find_reference(family: str) -> Reference | None:
-    if not _REFERENCES[family]:
+    if not (found := _REFERENCES[family]):
         return None
-    label, path = _REFERENCES[family]
+    label, path = found
     return Reference(label, pkgutil.resolve_name(path))

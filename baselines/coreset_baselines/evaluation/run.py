@@ -1,5 +1,6 @@
 """Evaluating policies on the same episodes."""
 
+import dataclasses
 import inspect
 import itertools
 from collections.abc import Callable, Mapping, Sequence
@@ -28,7 +29,8 @@ _BATCH_SIZE = 64
 _BATCH_BYTES = 200_000_000
 
 
-class _Job(NamedTuple):
+@dataclasses.dataclass(frozen=True, eq=False)
+class _Job:
     spec: EnvSpec
     settings: Mapping[str, Any]
     player: Contender | Reference
@@ -39,7 +41,7 @@ class _Job(NamedTuple):
         try:
             if isinstance(self.player, Reference):
                 return self.player.play(scenario_of(self.spec)(**self.settings), self.seeds)
-            return play(*self)  # type: ignore[arg-type]
+            return play(self.spec, self.settings, self.player, self.seeds, self.wrappers)
         except (Exception, SystemExit) as error:  # whatever a user's policy does, the others go on
             return describe_error(error)
 
@@ -113,15 +115,16 @@ def sweep(
     scenario, seeds = scenario_of(spec), range(checked_seed(seed), seed + episodes)
     contenders = _told_apart([as_contender(policy, scenario) for policy in policies])
     wrapping = [as_wrapper(wrapper) for wrapper in wrappers]
-    estimator = find_reference(scenario.family) if reference else None
+    players: list[Contender | Reference] = [*map(without_own_sensing, contenders)]
+    if reference and (estimator := find_reference(scenario.family)):
+        players.append(estimator)
 
     def plan(given: Mapping[str, Any]) -> _Variant:
         settings, jobs = {**given, **shared_sensing(contenders, given)}, []
-        for player in [*map(without_own_sensing, contenders), *filter(None, [estimator])]:
-            is_policy = isinstance(player, Contender)
+        for player in players:
             own = player.shown(settings) if isinstance(player, Contender) else settings
             worlds = scenario(**own).build(1)  # which raises for bad settings before any work
-            size = 1 if wrapping and is_policy else batch_size or _fitting(worlds)
+            size = 1 if wrapping else batch_size or _fitting(worlds)
             batches = [seeds[start : start + size] for start in range(0, episodes, size)]
             portable = attached(scenario, own)
             jobs.append([_Job(spec, portable, player, batch, wrapping) for batch in batches])
@@ -129,12 +132,12 @@ def sweep(
 
     planned = [plan(settings) for settings in variants]
     jobs = [job for variant in planned for job in itertools.chain(*variant.jobs)]
-    outcomes: dict[int, Batch | str] = {}  # by the job's identity
+    outcomes: dict[_Job, Batch | str] = {}
     try:
         for index, outcome in run_jobs(jobs, backend, workers, progress):
-            outcomes[id(jobs[index])] = outcome
+            outcomes[jobs[index]] = outcome
     except BrokenExecutor as error:  # a worker has died
-        outcomes = dict.fromkeys(map(id, jobs), describe_error(error)) | outcomes
+        outcomes = dict.fromkeys(jobs, describe_error(error)) | outcomes
     except KeyboardInterrupt:
         partial = (_evaluation(variant, outcomes) for variant in planned)
         raise Stopped([each for each in partial if each.episodes]) from None
@@ -173,13 +176,13 @@ def _check_sizes(policies: Any, episodes: int, batch_size: int | None, wrappers:
         raise ValueError(f"{episodes:,} episodes are too many: the limit is {MAX_EPISODES:,}.")
 
 
-def _evaluation(variant: _Variant, outcomes: Mapping[int, Batch | str]) -> Evaluation:
+def _evaluation(variant: _Variant, outcomes: Mapping[_Job, Batch | str]) -> Evaluation:
     """After Ctrl-C it is of the first episodes, as many as any policy had finished."""
-    done = [list(itertools.takewhile(lambda job: id(job) in outcomes, own)) for own in variant.jobs]
+    done = [list(itertools.takewhile(outcomes.__contains__, own)) for own in variant.jobs]
     counts = [sum(len(job.seeds) for job in own) for own in done]
 
     def played(jobs: Sequence[_Job], count: int) -> Played:
-        own = [outcomes[id(job)] for job in jobs]
+        own = [outcomes[job] for job in jobs]
         if errors := [each for each in own if isinstance(each, str)]:
             return errors[0]
         whole = count == max(counts) > 0

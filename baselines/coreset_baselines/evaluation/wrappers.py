@@ -47,7 +47,7 @@ class Delay(gymnasium.ObservationWrapper):
         super().__init__(env)
         self._recent: collections.deque[np.ndarray] = collections.deque(maxlen=steps + 1)
 
-    def reset(self, **options: Any) -> Any:  # type: ignore[override]
+    def reset(self, **options: Any) -> Any:
         self._recent.clear()
         return super().reset(**options)
 
