@@ -38,6 +38,11 @@ def test_plain_sb3_learns(capsys):
     assert costs["mlp"] < 0.95 * costs["hold"]
 
 
+def test_mappo_in_torchrl_learns(capsys):
+    costs = printed_costs("torchrl_mappo.py", capsys)
+    assert costs["trained"] < 0.9 * costs["untrained"]
+
+
 def test_the_pettingzoo_loop(capsys):
     assert 0 < printed_costs("pettingzoo_loop.py", capsys)["cost"] < 45
 
