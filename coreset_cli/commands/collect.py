@@ -2,7 +2,6 @@
 
 import os
 import re
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,6 @@ from coreset_baselines.evaluation.run import fitting_batch
 from coreset_cli import options
 from coreset_cli.failures import blaming
 from coreset_cli.output import print_json, progress_bars
-from coreset_gym.core.extras import needing
 from coreset_gym.core.settings import anchored
 
 _BATCH_SIZE = 16  # whole episodes are held in memory until they are written
@@ -42,9 +40,8 @@ def collect(
     settings: dict[str, Any],
     as_json: bool,
 ) -> None:
-    """Record a policy's episodes as a Minari dataset."""
-    with needing("minari", "collect"):
-        import minari.data_collector
+    """Record a policy's episodes as a Minari dataset. After a stop, the same command goes on."""
+    from coreset_cli.datasets import Dataset
 
     if out:
         os.environ["MINARI_DATASETS_PATH"] = str(out.resolve())
@@ -56,26 +53,22 @@ def collect(
     (contender,), settings = options.find_contenders([policy], spec, settings)
     settings = {key: anchored(key, value) for key, value in settings.items()}
     env = gymnasium.make(spec, **(settings | dict(contender.settings)))
+    dataset = Dataset(name, env, policy, seed, options.command_line())
+    if dataset.n_episodes >= episodes:
+        raise FileExistsError(
+            f"The dataset {name} already exists, with {dataset.n_episodes} episodes. "
+            "Ask for more --episodes to add to it, or choose another --name."
+        )
     size = min(_BATCH_SIZE, fitting_batch(spec, {**settings, **contender.settings}, seed))
-    dataset, seeds = None, range(seed, seed + episodes)
     with progress_bars() as show:
-        for start in range(0, episodes, size):
+        for start in range(dataset.n_episodes, episodes, size):
             show("collecting", start / episodes)
-            batch = seeds[start : start + size]
+            seeds = range(seed + start, seed + min(start + size, episodes))
             with blaming(f"Playing {contender.label} failed."):
-                game = Playthrough(spec, settings, contender, batch)
-                buffers = [
-                    minari.data_collector.EpisodeBuffer(**each) for each in _record(game, batch)
-                ]
-            if dataset is None:
-                with warnings.catch_warnings(action="ignore"):  # about an author, which we lack
-                    dataset = minari.create_dataset_from_buffers(
-                        name, [], env, algorithm_name=policy, description=options.command_line()
-                    )
-            dataset.update_dataset_from_buffer(buffers)
+                played = list(_record(Playthrough(spec, settings, contender, seeds), seeds))
+            dataset.add(played)
         show("collecting", 1)
-    assert dataset is not None
-    path, steps = dataset.spec.data_path, dataset.total_steps
+    path, steps = dataset.path, dataset.n_steps
     if as_json:
         print_json({"dataset": name, "path": path, "episodes": episodes, "steps": steps})
     else:

@@ -2,8 +2,10 @@ import json
 import shutil
 
 import gymnasium as gym
+import numpy as np
 import pytest
 import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import coreset_gym
 from coreset_baselines import evaluate
@@ -30,7 +32,11 @@ def test_a_short_run_beats_the_papers_controller(tmp_path):
     train("Depots", tmp_path, steps=12_000, settings={"n_clients": 200}, recipe=recipe)
     relaxation, agent = evaluate("Depots", ["relaxation", trained(tmp_path)], 8)
     assert agent.metrics["cost"].high < relaxation.metrics["cost"].low
-    assert {"curve.png", "curve.csv", "tensorboard"} <= {path.name for path in tmp_path.iterdir()}
+    assert (tmp_path / "curve.png").exists()
+    curve = np.genfromtxt(tmp_path / "curve.csv", delimiter=",", names=True)
+    logged = EventAccumulator(str(tmp_path / "tensorboard")).Reload().Scalars("cost/agent")
+    assert [each.step for each in logged] == curve["steps"].tolist()
+    assert [each.value for each in logged] == pytest.approx(curve["cost"])
 
 
 @pytest.mark.parametrize(

@@ -92,7 +92,6 @@ class _Run:
             self._learn(progress, log)
         finally:
             self._save_checkpoint()
-            log.close()
 
     def _learn(self, progress: Callable[[float], None], log: Any) -> None:
         state, origin = self.state, time.perf_counter() - self.state.seconds

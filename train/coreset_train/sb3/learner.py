@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import A2C, PPO, SAC
-from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
+from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnvWrapper
 
 from coreset_baselines.allocation.guide import Guide
@@ -19,6 +19,7 @@ from coreset_gym.core.worlds import KEEP, STEP
 from coreset_train.recipes import Recipe
 from coreset_train.runs import Progress
 from coreset_train.sb3.dagger import Dagger
+from coreset_train.sb3.events import EventWriter
 from coreset_train.sb3.policies import MaskableSetPolicy, SetPolicy, SetSacPolicy, acting_network
 from coreset_train.sb3.vec_env import NativeVecEnv, make_vec_env
 
@@ -54,7 +55,7 @@ class Learner:
 
     def open_log(self, folder: Path) -> Logger:
         """A log for TensorBoard, in which SB3 records its own figures too."""
-        self.model.set_logger(log := Logger(None, [TensorBoardOutputFormat(str(folder))]))
+        self.model.set_logger(log := Logger(None, [EventWriter(folder)]))
         return log
 
     def learn(self, progress: Progress) -> int:
