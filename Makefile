@@ -3,7 +3,8 @@ PYTHON ?= python3
 UV := UV_SYSTEM_CERTS=1 .venv-uv/bin/uv --quiet
 BIN := .venv/bin
 INSTALLED := .venv/.installed
-# RLlib pins the oldest Gymnasium that we allow, so one more environment serves both.
+# RLlib pins the oldest Gymnasium that we allow, and Tianshou the oldest pandas, so they share a
+# second environment.
 OLD_BIN := .venv-oldest/bin
 OLD_INSTALLED := .venv-oldest/.installed
 
@@ -17,14 +18,15 @@ install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml constraints.txt .python-version | .venv-uv/bin/uv
 	$(UV) venv --clear --seed .venv
-	$(UV) pip install --python .venv --constraint constraints.txt --editable ".[train,minari,dev]"
+	$(UV) pip install --python .venv --constraint constraints.txt --editable ".[train,torchrl,minari,dev]"
 	touch $@
 
 $(OLD_INSTALLED): pyproject.toml constraints.txt .python-version | .venv-uv/bin/uv
 	$(UV) venv --clear --seed .venv-oldest
-	sed 's/^gymnasium==.*/gymnasium==1.2.2/' constraints.txt > .venv-oldest/constraints.txt
+	sed -e 's/^gymnasium==.*/gymnasium==1.2.2/' -e 's/^pandas==.*/pandas==2.3.3/' \
+		constraints.txt > .venv-oldest/constraints.txt
 	$(UV) pip install --python .venv-oldest --constraint .venv-oldest/constraints.txt \
-		--editable ".[train,minari,rllib]" psutil pytest pytest-xdist
+		--editable ".[train,minari,rllib]" psutil pytest pytest-xdist tianshou
 	touch $@
 
 demo: $(INSTALLED)
@@ -39,6 +41,7 @@ test-wheel: $(INSTALLED)
 test-oldest: $(OLD_INSTALLED)
 	OMP_NUM_THREADS=1 $(OLD_BIN)/pytest --numprocesses 2 --dist loadfile \
 		envs_tests/api envs_tests/test_wrappers.py envs_tests/train/test_vec_env.py \
+		envs_tests/readers/test_frames.py \
 		envs_tests/cli/test_commands.py::test_a_collected_dataset_loads_and_replays
 
 test-ray: $(OLD_INSTALLED)
@@ -47,4 +50,5 @@ test-ray: $(OLD_INSTALLED)
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-logo
 	$(BIN)/mypy
