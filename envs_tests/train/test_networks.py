@@ -1,10 +1,15 @@
 """The networks treat robots and slots as sets, in a world with no preferred direction."""
 
+import subprocess
+import sys
+
 import gymnasium as gym
+import numpy as np
 import pytest
 import torch
 
 from coreset_baselines import make_policy
+from coreset_train import load_policy
 from coreset_train.networks import NETWORKS
 
 
@@ -71,3 +76,19 @@ def test_outputs_are_finite_in_extreme_worlds(name, settings):
     assert all(
         each.isfinite().all() for each in (*outputs, *(p.grad for p in network.parameters()))
     )
+
+
+def test_an_agent_needs_neither_a_trainer_nor_a_simulator():
+    code = """
+import sys, numpy as np
+from coreset_baselines.trained import find_agent
+from coreset_gym.coverage.scenarios import Relay
+baseline = find_agent("pretrained", Relay).baseline(Relay().problem(), 4)
+sys.stdout.buffer.write(baseline.act(np.frombuffer(sys.stdin.buffer.read(), "f4").reshape(4, -1)))
+assert "stable_baselines3" not in sys.modules
+"""
+    env = gym.make_vec("CoresetGym/Relay-v0", 4)
+    policy, (seen, _) = load_policy("pretrained", env), env.reset(seed=0)
+    elsewhere = subprocess.check_output([sys.executable, "-c", code], input=seen.tobytes())
+    env.reset(seed=1)  # it acts on what it is handed
+    assert np.frombuffer(elsewhere, "f4") == pytest.approx(policy(seen).ravel(), abs=1e-5)
