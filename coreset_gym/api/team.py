@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
-from gymnasium.spaces import Box, Dict, Space
+from gymnasium.spaces import Box, Dict, Discrete, Space
 
 from coreset_gym.api.base import METADATA, OneWorld
 from coreset_gym.core.snapshots import Snapshot
@@ -56,14 +56,14 @@ class Team(OneWorld):
         """There is nothing to release."""
 
     def _view_space(self) -> Space:
-        view = self.view_layout.space()
+        view, actions = self.view_layout.space(), self.worlds.robot_action_space
         if not self.dict_observations:
             return view
-        if not self.worlds.takes_turns:
+        if not isinstance(actions, Discrete):
             raise ValueError(
                 f"dict_observations adds an action mask, and {self.worlds.family} has none."
             )
-        mask = Box(0, 1, (int(self.worlds.robot_action_space.n),), np.int8)
+        mask: Space = Box(0, 1, (int(actions.n),), np.int8)
         return Dict({"observation": view, "action_mask": mask})
 
     def _checked_seed(self, seed: int | None, options: Mapping[str, Any] | None) -> int | None:

@@ -77,7 +77,7 @@ class TurnEnv(Team, AECEnv):
         seen = self._views(observations)
         rewards, terminated, truncated, infos = self._team_outcome()
         turn = self.worlds.chooser(0) if self.worlds.takes_turns else len(waiting)
-        vars(self).update(  # quicker than through `__setattr__`
+        self.__dict__.update(  # quicker than through `__setattr__`
             rewards=rewards,
             terminations=dict.fromkeys(self.agents, terminated),
             truncations=dict.fromkeys(self.agents, truncated),

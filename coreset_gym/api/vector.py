@@ -224,7 +224,7 @@ def _stacked(values: list[Any]) -> Any:
         return values
     if len({np.shape(each) for each in values}) == 1:
         return np.array(values)
-    padded = np.full((len(values), max(map(len, values)), *values[0].shape[1:]), np.nan)
+    padded = np.full((len(values), max(map(len, values)), *np.shape(values[0])[1:]), np.nan)
     for row, each in zip(padded, values, strict=True):
         row[: len(each)] = each
     return padded

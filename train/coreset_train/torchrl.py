@@ -59,7 +59,7 @@ class CoresetEnv(EnvBase):
     def _declare_specs(self) -> None:
         worlds, size, team = self.worlds, self.batch_size, self._team_size
         seen = Composite(observation=_spec(self.view_layout.space(), team), shape=team)
-        if worlds.takes_turns:
+        if isinstance(worlds.robot_action_space, Discrete):
             n_actions = int(worlds.robot_action_space.n)
             seen["action_mask"] = Binary(n_actions, (*team, n_actions), dtype=torch.bool)
         if self._n_neighbours:

@@ -112,6 +112,7 @@ class _TrainingEnv(VecEnvWrapper):
 
 def _new_teacher(name: str, venv: NativeVecEnv, seed: int) -> Callable[[], np.ndarray]:
     worlds = venv.worlds
+    act: Callable[[np.ndarray], np.ndarray]
     if name == "planner":
         planner = Guide(worlds.problem, worlds.n_worlds, Guide.Options(iterations=None), seed)
         planner.watch(worlds.state)
