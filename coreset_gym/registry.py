@@ -22,6 +22,8 @@ SCENARIOS = {
     "FloorPlan": "coreset_gym.allocation.scenarios:FloorPlan",
     "Dispatch": "coreset_gym.allocation.scenarios:Dispatch",
     "TaskLog": "coreset_gym.allocation.log:TaskLog",
+    "Deliveries": "coreset_gym.allocation.deliveries:Deliveries",
+    "Routing": "coreset_gym.allocation.routing:Routing",
 }
 
 

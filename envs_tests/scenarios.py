@@ -37,5 +37,7 @@ _SMALL = {
         "n_robots": 2,
     },
     "Dispatch": {"n_tasks": 14, "n_robots": 3},
+    "Deliveries": {"n_tasks": 8, "n_robots": 3},
+    "Routing": {"n_tasks": 9, "n_robots": 2, "capacity": 15},
 }
 SMALL = {find_spec(name).id: _SMALL[name] for name in SCENARIOS}

@@ -13,6 +13,8 @@ from coreset_baselines.evaluation.results import write_csv
 from coreset_cli import options
 from coreset_cli.failures import blaming
 from coreset_cli.output import remark, writable
+from coreset_gym.allocation.solutions import require_one_depot
+from coreset_gym.storage.files import write_file
 
 Row = dict[str, Any]
 
@@ -20,18 +22,42 @@ Row = dict[str, Any]
 @click.command()
 @options.env_argument()
 @click.option("--policy", required=True, help=options.POLICY_HELP)
-@click.option("--out", type=options.CSV, required=True, help="A CSV file.")
+@click.option(
+    "--out",
+    type=options.Output(".csv", ".sol"),
+    required=True,
+    help="A CSV file, or in allocation a VRPLIB solution.",
+)
 @options.seed_option
 @options.settings_option
 def export(spec: EnvSpec, policy: str, out: Path, seed: int, settings: dict[str, Any]) -> None:
     """Write one episode's waypoints or routes, in the input's own coordinates."""
     (contender,), settings = options.find_contenders([policy], spec, settings)
     writable(out, settings)
-    with blaming(f"Playing {contender.label} failed."):
+    failure = f"Playing {contender.label} failed."
+    with blaming(failure):
         game = Playthrough(spec, settings, contender, range(seed, seed + 1))
-        rows = list(_routes(game) if game.worlds.takes_turns else _waypoints(game))
-    write_csv(rows, out)
-    remark(f"Wrote {len(rows):,} rows to {out}")
+    worlds: Any = game.worlds
+    as_solution = out.suffix.lower() == ".sol"
+    if as_solution and not worlds.takes_turns:
+        raise click.UsageError(f"{spec.name} has no routes for a .sol file. Export a CSV file.")
+    if as_solution:
+        require_one_depot(worlds.problem)
+    with blaming(failure):
+        rows = _stops(game) if worlds.takes_turns else list(_waypoints(game))
+    if as_solution:
+        write_file(out, text := worlds.solution(0))
+        remark(f"Wrote {text.count('Route'):,} routes to {out}")
+    else:
+        write_csv(rows, out)
+        remark(f"Wrote {len(rows):,} rows to {out}")
+
+
+def _stops(game: Playthrough) -> list[Row]:
+    worlds: Any = game.worlds
+    for _ in game:
+        pass
+    return worlds.stops(0)
 
 
 def _waypoints(game: Playthrough) -> Iterator[Row]:
@@ -46,38 +72,6 @@ def _waypoints(game: Playthrough) -> Iterator[Row]:
     yield from team(0)
     for step, _ in enumerate(game, 1):
         yield from team(step)
-
-
-def _routes(game: Playthrough) -> Iterator[Row]:
-    """Every robot's stops in order: its start, its tasks and their drop-offs, and its way home."""
-    for _ in game:
-        pass
-    worlds: Any = game.worlds
-    places = worlds.starts(0), worlds.tasks(0), worlds.drop_offs(0)
-    starts, tasks, drop_offs = (_coordinates(worlds, each) for each in places)
-    released, reached = worlds.release_times(0), worlds.visit_times(0)
-    finished, is_carried = worlds.finish_times(0), ~np.isnan(places[2][:, 0])
-    for robot, route in enumerate(worlds.routes(0)):
-        stops = [{"kind": "start", "task": "", "time": 0.0, "released": "", **starts[robot]}]
-        for task in route:
-            times = {"time": reached[task], "released": released[task]}
-            stops.append({"kind": "task", "task": task, **times, **tasks[task]})
-            if is_carried[task]:
-                times["time"] = finished[task]
-                stops.append({"kind": "drop_off", "task": task, **times, **drop_offs[task]})
-        if worlds.config.return_home and route:
-            stops.append({"kind": "home", **starts[robot]})
-        for number, stop in enumerate(stops):
-            yield {"robot": robot, "stop": number, **stop, **_as_in_input(worlds, stop)}
-
-
-def _as_in_input(worlds: Any, stop: Row) -> Row:
-    """What ties a stop to the user's file: its task's row and id, and the time by a log's clock."""
-    if (task := stop.get("task", "")) == "":
-        return {}
-    names = {key: each[task] for key, each in worlds.task_names.items() if task < len(each)}
-    clock = worlds.log_clock
-    return names | ({"timestamp": clock.tell(stop["time"])} if clock else {})
 
 
 def _coordinates(worlds: Any, points: np.ndarray) -> list[Row]:

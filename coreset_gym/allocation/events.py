@@ -1,12 +1,17 @@
-"""The clock, which jumps from event to event: arrivals at tasks, releases and failures."""
+"""The clock, which jumps from event to event: arrivals at stops, releases and failures."""
 
 import numpy as np
 
-from coreset_gym.allocation.claims import admit, depart, travel
+from coreset_gym.allocation.choices import has_choice, may_wait
+from coreset_gym.allocation.claims import admit
+from coreset_gym.allocation.failures import fail_or_return
+from coreset_gym.allocation.legs import depart, end_errand, goes_on
+from coreset_gym.allocation.parking import renew_spots
+from coreset_gym.allocation.scores import settle
 from coreset_gym.allocation.state import (
+    AT_START,
     BUSY,
     EXTERNAL,
-    FAILED,
     FREE,
     FREQUENT,
     INFREQUENT,
@@ -17,9 +22,12 @@ from coreset_gym.allocation.state import (
     State,
 )
 from coreset_gym.clustering.methods import recluster
+from coreset_gym.compiler.interrupts import allow_interrupt
 from coreset_gym.compiler.jit import inlined
-from coreset_gym.core.batch import Record
 from coreset_gym.core.streams import COMPRESSOR
+from coreset_gym.maps.places import distance
+
+_EVENTS_PER_INTERRUPT = 256
 
 
 @inlined
@@ -28,8 +36,11 @@ def run_until_choice(world: State) -> None:
 
     It stops early, with `clock.unclustered` set, where a Python clusterer has to do its part.
     """
-    clock = world.clock
-    while clock.n_done < len(world.tasks):
+    clock, n_events = world.clock, 0
+    while clock.n_done < clock.n_tasks:
+        n_events += 1
+        if n_events % _EVENTS_PER_INTERRUPT == 0:
+            allow_interrupt()
         task = _next_available(world)
         if task != NOTHING:
             admit(world, task)
@@ -42,25 +53,10 @@ def run_until_choice(world: State) -> None:
             count = recluster(world.places, members, world.table, world.method, stream)
             clock.n_labels, clock.unclustered = max(world.rules.n_kept, count), False
         else:
+            if world.rules.wake_on_news and world.rules.arrivals != AT_START and clock.n_open:
+                clock.chooser = _soonest_at(world, world.pool[clock.n_open - 1])
             return
     clock.chooser = NOBODY
-
-
-@inlined
-def may_wait(world: State, index: int) -> bool:
-    """Whether the world would go on if this robot waited."""
-    goes_on = world.rules.arrivals == TIMED and world.clock.n_released < len(world.tasks)
-    for other in range(len(world.robots)):
-        status = world.robots[other].status
-        goes_on |= (other != index) & ((status == FREE) | (status == BUSY))
-    return goes_on
-
-
-@inlined
-def way_ahead(world: State, robot: Record) -> float:
-    """What is left of a robot's present leg."""
-    left = robot.arrives - max(world.clock.now, robot.departs) if robot.status == BUSY else 0.0
-    return left * world.rules.speed
 
 
 @inlined
@@ -72,11 +68,29 @@ def _look_ahead(world: State) -> tuple[float, int, int]:
         robot = world.robots[index]
         own = min(robot.arrives if robot.status == BUSY else np.inf, robot.fails_at)
         mover, when = index if own <= when else mover, min(own, when)
-        chooser = index if robot.status == FREE else chooser
-    if world.rules.arrivals == TIMED and clock.n_released < len(world.tasks):
+        chooser = index if _is_asked(world, index) else chooser
+    if world.rules.arrivals == TIMED and clock.n_released < clock.n_tasks:
         release = world.tasks[clock.n_released].release
         mover, when = NOBODY if release < when else mover, min(release, when)
-    return when, mover, chooser if clock.n_open else NOBODY
+    return when, mover, chooser
+
+
+@inlined
+def _is_asked(world: State, index: int) -> bool:
+    return world.robots[index].status == FREE and has_choice(world, world.logistics, index)
+
+
+@inlined
+def _soonest_at(world: State, task: int) -> int:
+    """Of the robots that can choose, the one that would reach a task first."""
+    best, least = NOBODY, np.inf
+    for index in range(len(world.robots)):
+        if _is_asked(world, index):
+            here = world.places[world.robots[index].goal]
+            time = distance(world.table, here, world.places[task]) / world.fleet[index].speed
+            if time < least:
+                best, least = index, time
+    return best
 
 
 @inlined
@@ -84,13 +98,13 @@ def _pass_time(world: State, when: float, mover: int) -> None:
     clock = world.clock
     clock.waited += clock.n_pending * (when - clock.now)
     clock.now = when
-    _wake(world.robots)
-    if mover == NOBODY:
-        return
-    if world.robots[mover].fails_at <= when:
-        _fail(world, mover)
-    else:
+    is_news = mover == NOBODY
+    if not is_news and world.robots[mover].fails_at <= when:
+        is_news = fail_or_return(world, mover)
+    elif not is_news:
         _arrive(world, mover)
+    if not world.rules.wake_on_news or is_news or not may_wait(world, NOBODY):
+        _wake(world.robots)
 
 
 @inlined
@@ -103,32 +117,17 @@ def _wake(robots: np.ndarray) -> None:
 @inlined
 def _arrive(world: State, index: int) -> None:
     clock, robot = world.clock, world.robots[index]
-    task = world.tasks[robot.job]
-    if not robot.serving and (task.service > 0 or task.exit != robot.job):
-        robot.serving = True
-        travel(world, index, task.exit, clock.now + task.service)
-        return
-    task.finished, task.robot, task.turn = clock.now, index, clock.n_done
-    clock.n_done += 1
-    robot.status = FREE
-    if task.then != NOTHING:
-        depart(world, index, task.then)
-
-
-@inlined
-def _fail(world: State, index: int) -> None:
-    """A robot stops for good where it is, and gives up its claims. The last one never does."""
-    clock, robot = world.clock, world.robots[index]
-    robot.fails_at = np.inf
-    if clock.n_failed == len(world.robots) - 1:
-        return
-    clock.n_failed += 1
-    if robot.status == BUSY:
-        clock.given_up = robot.job
-        robot.distance -= way_ahead(world, robot)
-        clock.waited += clock.now - world.tasks[robot.job].reached
-        clock.n_pending += 1
-    robot.status, robot.free_at, robot.way_home = FAILED, clock.now, 0.0
+    if robot.job == NOTHING:
+        end_errand(world, world.logistics, index)
+        robot.status = FREE
+    elif not goes_on(world, index):
+        task, robot.status = world.tasks[robot.job], FREE
+        if robot.target == task.exit:  # or else it stays on board
+            task.finished, task.robot = clock.now, index
+            clock.n_done += 1
+            settle(world, world.logistics, index)
+        if task.then != NOTHING:
+            depart(world, index, task.then)
 
 
 @inlined
@@ -139,9 +138,13 @@ def _next_available(world: State) -> int:
         clock.given_up = world.tasks[task].then
     elif _release_is_due(world):
         task = clock.n_released
-        world.tasks[task].release = clock.now
+        if world.rules.arrivals != TIMED:
+            world.tasks[task].release = clock.now
+        clock.waited += clock.now - world.tasks[task].release  # a real team's may have waited
         clock.n_released += 1
         clock.n_pending += 1
+        clock.n_news += 1
+        renew_spots(world, world.logistics)
         _wake(world.robots)
     return task
 
@@ -149,7 +152,7 @@ def _next_available(world: State) -> int:
 @inlined
 def _release_is_due(world: State) -> bool:
     clock, rules = world.clock, world.rules
-    if clock.n_released == len(world.tasks):
+    if clock.n_released == clock.n_tasks:
         return False
     if rules.arrivals == TIMED:
         return world.tasks[clock.n_released].release <= clock.now

@@ -1,17 +1,14 @@
 """The scenario that replays a user's log of tasks."""
 
 import os
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-import numpy as np
 from pydantic import Field, field_validator
 
 from coreset_gym.allocation.config import Allocation
-from coreset_gym.allocation.listing import Listing
+from coreset_gym.allocation.demand.listing import Listing, list_log
 from coreset_gym.core.settings import default
 from coreset_gym.maps.grid import GridMap
-
-_SNAP_METRES, _SNAP_CELLS = 0.5, 2
 
 
 class TaskLog(Allocation):
@@ -20,12 +17,23 @@ class TaskLog(Allocation):
     instance: Any = Field(
         description="a file, DataFrame or array of t, x, y, and perhaps service, drop_x, drop_y"
     )
-    columns: dict[str, int | str] | tuple[str, ...] | str | None = Field(
+    columns: dict[str, int | str | None] | tuple[str, ...] | str | None = Field(
         None, description="the column of each of those, or of lon and lat; by name if unset"
     )
     time_format: str | None = Field(
         None, description="of timestamps, such as %d/%m/%Y %H:%M, or the unit of numbers"
     )
+    locations: Any = Field(
+        None, description="a table or dict of names and positions, for a log that names its places"
+    )
+    priorities: dict[str, float] | None = Field(
+        None, description="the weight of each word in the priority column, such as {High=3}"
+    )
+    demand: Literal["replay", "days", "resampled"] = Field(
+        "replay",
+        description="each episode is the whole log, one of its 'days', or a new day like them",
+    )
+    demand_scale: float = Field(1.0, gt=0, le=1e5, description="multiplies the number of tasks")
     snap_distance: float | None = Field(
         None,
         ge=0,
@@ -42,36 +50,23 @@ class TaskLog(Allocation):
             raise ValueError("it must be a table of tasks")
         return os.fspath(value) if isinstance(value, os.PathLike) else value
 
-    def list_tasks(self, grid: GridMap | None) -> Listing:
+    @field_validator("locations")
+    @classmethod
+    def _check_locations(cls, value: Any) -> Any:
+        return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+    def read_tasks(self, grid: GridMap | None) -> tuple[Self, Listing]:
         from coreset_gym.readers.task_logs import read_task_log
-        from coreset_gym.readers.times import Clock
 
-        log = read_task_log(self.instance, self.columns, self.time_format)
-        poses = np.stack([log.position, log.drop_off])
-        if grid is not None and log.projection is None:
-            known = ~np.isnan(poses[..., 0])
-            logged = poses[known]
-            poses[known] = grid.snapped(logged, self._reach(grid))
-            moves = np.linalg.norm(poses[known] - logged, axis=1)
-            if moves.any():
-                x, y = logged[moves.argmax()]
-                log.report.doubts.append(
-                    f"Moved {np.count_nonzero(moves):,} pose(s) out of the walls of {grid.name}, "
-                    f"the farthest by {moves.max():.3g} from ({x:.10g}, {y:.10g})."
-                )
-        log.report.warn()
-        return Listing(
-            points=poses[0],
-            depots=np.empty(0, np.int64),
-            projection=log.projection,
-            release=log.release,
-            service=log.service,
-            drop_offs=poses[1],
-            names=log.names,
-            clock=None if log.clock == Clock() else log.clock,
+        log = read_task_log(
+            self.instance,
+            self.columns,
+            self.time_format,
+            locations=self.locations,
+            priorities=self.priorities,
+            on_map_in_metres=grid is not None and grid.in_metres,
         )
+        return self, list_log(log, grid, self.snap_distance)
 
-    def _reach(self, grid: GridMap) -> float:
-        if self.snap_distance is not None:
-            return self.snap_distance
-        return grid.robot_radius + max(_SNAP_CELLS * grid.resolution, _SNAP_METRES * grid.in_metres)
+    def days(self) -> tuple[str, float]:
+        return self.demand, self.demand_scale

@@ -2,26 +2,21 @@
 
 import numpy as np
 
-from coreset_gym.allocation.claims import claim
-from coreset_gym.allocation.events import may_wait, run_until_choice
-from coreset_gym.allocation.observation import observe
+from coreset_gym.allocation.choices import choose_errand, has_choice, has_work, may_wait
+from coreset_gym.allocation.claims import claim, nearest_open
+from coreset_gym.allocation.episode import begin
+from coreset_gym.allocation.events import run_until_choice
+from coreset_gym.allocation.metrics import sum_up
 from coreset_gym.allocation.scores import score
-from coreset_gym.allocation.source import draw_delay, draw_starts, draw_tasks
-from coreset_gym.allocation.state import (
-    FREE,
-    NOBODY,
-    NOTHING,
-    SINGLETONS,
-    WAITING,
-    State,
-)
+from coreset_gym.allocation.state import FREE, NOBODY, NOTHING, WAITING, State
+from coreset_gym.allocation.views.view import observe
+from coreset_gym.compiler.interrupts import allow_interrupt
 from coreset_gym.compiler.jit import inlined, kernel
 from coreset_gym.compiler.rows import row
-from coreset_gym.core.streams import FAILURES, STARTS, TASKS, begin_episode
 from coreset_gym.core.worlds import RESET, STEP
-from coreset_gym.maps.places import distance
 
 CHOSEN = -1  # the action of a step whose choices `choose_together` has made
+_LARGE = 20_000  # tasks, plus robots times slots: a view of more takes long enough for a Ctrl-C
 
 
 @kernel
@@ -37,46 +32,33 @@ def play(
         world, order = row(state, index), orders[index]
         steps = order == STEP and not world.readings.terminated
         if order == RESET:
-            _begin(world)
+            begin(world)
         elif steps and actions[index] != CHOSEN:
-            chooser, action = world.clock.chooser, _made_legal(world, world.mask, actions[index])
-            if action < len(world.shown):
-                claim(world, chooser, world.shown[action])
-            elif chooser != NOBODY:
-                world.robots[chooser].status = WAITING
+            _choose(world, world.clock.chooser, _made_legal(world, world.mask, actions[index]))
         run_until_choice(world)
         if steps:
             world.readings.steps += 1
             score(world)
+            if world.readings.terminated:
+                sum_up(world)
         elif order == STEP:
             world.readings.reward = 0.0
         observe(world, max(world.clock.chooser, 0), observations[index], world.shown, world.mask)
 
 
 @inlined
-def _begin(world: State) -> None:
-    clock, readings, streams = world.clock, world.readings, world.streams
-    n_tasks = len(world.tasks)
-    begin_episode(streams)
-    draw_tasks(world.source, world.places[:n_tasks], world.rules.n_first, streams[TASKS])
-    draw_starts(world.source, world.places[n_tasks : n_tasks + len(world.robots)], streams[STARTS])
-    release = 0.0
-    for task in range(n_tasks):
-        world.tasks[task].robot = NOBODY
-        if world.source.rate:
-            release += draw_delay(world.source.rate, streams[TASKS])
-            world.tasks[task].release = release
-    for index in range(len(world.robots)):
-        robot = world.robots[index]
-        robot.departs = robot.arrives = robot.free_at = robot.distance = robot.way_home = 0.0
-        robot.origin = robot.target = robot.goal = n_tasks + index
-        robot.status, robot.fails_at = FREE, draw_delay(world.rules.failure_rate, streams[FAILURES])
-    clock.now = clock.waited = clock.charged = 0.0
-    clock.given_up = NOTHING
-    clock.n_released = clock.n_open = clock.n_pending = clock.n_done = clock.n_failed = 0
-    clock.n_labels, clock.unclustered = n_tasks if world.method.kind == SINGLETONS else 0, False
-    readings.reward, readings.terminated = 0.0, False
-    readings.steps = readings.illegal_actions = 0
+def _choose(world: State, chooser: int, action: int) -> None:
+    if action < len(world.shown):
+        claim(world, chooser, _task_of(world, world.shown, action))
+    elif action < len(world.mask) - 1:
+        choose_errand(world, world.logistics, chooser, action)
+    elif chooser != NOBODY:
+        world.robots[chooser].status = WAITING
+
+
+@inlined
+def _task_of(world: State, shown: np.ndarray, slot: int) -> int:
+    return shown[slot] if world.blocks.slots.n_rows else slot
 
 
 @inlined
@@ -90,11 +72,19 @@ def _made_legal(world: State, mask: np.ndarray, action: int) -> int:
 
 
 @kernel
+def sum_up_all(state: State) -> None:
+    for index in range(len(state.clock)):
+        sum_up(row(state, index))
+
+
+@kernel
 def observe_team(state: State, views: np.ndarray, shown: np.ndarray, masks: np.ndarray) -> None:
     for index in range(len(views)):
         world = row(state, index)
         for robot in range(len(world.robots)):
             observe(world, robot, views[index, robot], shown[index, robot], masks[index, robot])
+            if len(world.tasks) + len(world.robots) * len(world.shown) > _LARGE:
+                allow_interrupt()
 
 
 @kernel
@@ -112,20 +102,19 @@ def choose_together(
         for robot in range(len(world.robots)):
             action = _made_legal(world, masks[index, robot], actions[index, robot])
             if action < len(world.shown):
-                task = _nearest_open(
-                    world, robot, world.places[shown[index, robot, action]].cluster
-                )
+                task = _task_of(world, shown[index, robot], action)
+                if world.tasks[task].carrier != robot:
+                    task = nearest_open(world, robot, world.places[task].cluster)
                 if task != NOTHING:
                     claim(world, robot, task)
-            elif world.robots[robot].status == FREE and may_wait(world, robot):
+            elif action < len(world.mask) - 1:
+                choose_errand(world, world.logistics, robot, action)
+            elif world.robots[robot].status == FREE and _may_rest(world, robot):
                 world.robots[robot].status = WAITING
 
 
 @inlined
-def _nearest_open(world: State, robot: int, label: int) -> int:
-    here, best, least = world.places[world.robots[robot].goal], NOTHING, np.inf
-    for task in world.pool[: world.clock.n_open]:
-        gap = distance(world.table, here, world.places[task])
-        if world.places[task].cluster == label and gap < least:
-            best, least = task, gap
-    return best
+def _may_rest(world: State, robot: int) -> bool:
+    logistics = world.logistics
+    only_errands = has_choice(world, logistics, robot) and not has_work(world, logistics, robot)
+    return only_errands or may_wait(world, robot)

@@ -1,62 +1,76 @@
-"""The cost of an episode so far, its rewards, and its final metrics."""
+"""The cost of an episode so far, and its rewards."""
 
-import numpy as np
-
-from coreset_gym.allocation.state import FAILED, State
-from coreset_gym.compiler.jit import allocating_kernel, inlined
+from coreset_gym.allocation.legs import speed_to
+from coreset_gym.allocation.objectives import Visit
+from coreset_gym.allocation.state import FAILED, NOBODY, NOTHING, Logistics, State, home_of
+from coreset_gym.compiler.jit import inlined
 
 
 @inlined
 def score(world: State) -> None:
     """Charge what the cost has grown by. It counts a leg from the moment that a robot sets off."""
     clock, readings, rules = world.clock, world.readings, world.rules
-    makespan, total, pace = clock.now, 0.0, 1 / rules.speed
+    makespan, total = clock.now, 0.0
     for index in range(len(world.robots)):
         robot = world.robots[index]
         total += robot.distance + robot.way_home
         if robot.status != FAILED:
-            makespan = max(makespan, robot.arrives + robot.way_home * pace)
-    mean_wait = clock.waited / max(len(world.tasks), 1)
-    weights = rules.weights
-    cost = weights.makespan * makespan + weights.distance * total + weights.waiting * mean_wait
+            makespan = max(makespan, gets_home(world, index))
+    mean_wait = clock.waited / max(clock.n_tasks, 1)
+    cost = rules.makespan_weight * makespan + rules.distance_weight * total
+    cost += rules.waiting_weight * mean_wait
+    cost += _mean_price(world, world.logistics)
     readings.reward = (clock.charged - cost) / rules.reward_scale
-    clock.charged = cost
-    if clock.n_done == len(world.tasks):
-        readings.terminated, readings.tasks_done = True, clock.n_done
-        readings.cost, readings.makespan = cost, makespan
-        readings.total_distance, readings.mean_wait = total, mean_wait
-        _sum_up(world)
+    readings.cost = clock.charged = cost
+    readings.makespan, readings.total_distance, readings.mean_wait = makespan, total, mean_wait
+    readings.terminated = clock.n_done == clock.n_tasks
 
 
 @inlined
-def _sum_up(world: State) -> None:
-    readings, robots = world.readings, world.robots
-    longest = 0.0
-    for index in range(len(robots)):
-        longest = max(longest, robots[index].distance + robots[index].way_home)
-    mean = readings.total_distance / len(robots)
-    readings.max_distance = longest
-    readings.balance_index = min(mean / longest, 1.0) if longest > 0 else 1.0  # thesis, Eq. 4.1
-    busy = mean / world.rules.speed
-    for task in range(len(world.tasks)):
-        busy += world.tasks[task].service / len(robots)
-    readings.utilisation = min(busy / readings.makespan, 1.0) if readings.makespan > 0 else 0.0
-    readings.p95_wait = _p95_wait(world.tasks) if len(world.tasks) else 0.0
+def gets_home(world: State, index: int) -> float:
+    """If it went there straight from its present leg. On open routes, when that leg ends."""
+    robot, home = world.robots[index], home_of(world, index)
+    return robot.arrives + robot.way_home * (1 / speed_to(world, world.logistics, index, home))
 
 
-@allocating_kernel
-def _p95_wait(tasks: np.ndarray) -> float:
-    """As `numpy.percentile` has it, from a sorted list of the longest waits alone."""
-    rank = 0.05 * (len(tasks) - 1)
-    above = int(rank)
-    longest = np.empty(min(above + 2, len(tasks)))
-    for i in range(len(longest)):
-        longest[i] = 0.0
-    for task in range(len(tasks) - 1, -1, -1):
-        wait, i = tasks[task].reached - tasks[task].release, len(longest) - 1
-        if wait > longest[i]:
-            while i > 0 and longest[i - 1] < wait:
-                longest[i] = longest[i - 1]
-                i -= 1
-            longest[i] = wait
-    return longest[above] + (rank - above) * (longest[-1] - longest[above])
+@inlined
+def settle(world: State, logistics: Logistics | None, index: int) -> None:
+    """A robot has finished its job."""
+    if logistics is None:
+        return
+    clock, robot = world.clock, world.robots[index]
+    clock.settled += _price(world, logistics, robot.job)
+    robot.may_park = len(logistics.spots) > 0
+    while clock.first_undone < clock.n_released and world.tasks[clock.first_undone].robot != NOBODY:
+        clock.first_undone += 1
+
+
+@inlined
+def _mean_price(world: State, logistics: Logistics | None) -> float:
+    if logistics is None:
+        return 0.0
+    if not logistics.is_priced:
+        return 0.0
+    clock, total = world.clock, world.clock.settled
+    for task in range(clock.first_undone, clock.n_released):
+        if world.tasks[task].robot == NOBODY:
+            total += _price(world, logistics, task)
+    for index in range(len(world.robots) if world.rules.return_home else 0):
+        if world.robots[index].status != FAILED:
+            visit = Visit(gets_home(world, index), 0.0, logistics.home_due, 1.0, False, False)
+            total += logistics.prices.price(visit)
+    return total / max(clock.n_tasks, 1)
+
+
+@inlined
+def _price(world: State, logistics: Logistics, number: int) -> float:
+    """Of a task's stops. One that nobody has set off for counts as served at once."""
+    task, now = world.tasks[number], world.clock.now
+    time, is_carried = now if task.turn == NOTHING else task.reached, task.exit != number
+    visit = Visit(time, task.release, task.due, task.priority, True, not is_carried)
+    price = logistics.prices.price(visit)
+    if is_carried:
+        time = max(time, now) if task.drop_turn == NOTHING else task.dropped
+        visit = Visit(time, task.release, task.drop_due, task.priority, False, True)
+        price += logistics.prices.price(visit)
+    return price

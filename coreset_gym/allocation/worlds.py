@@ -5,26 +5,24 @@ from collections.abc import Callable
 import numpy as np
 
 from coreset_gym.allocation import rules
+from coreset_gym.allocation.building import new_state
 from coreset_gym.allocation.config import Allocation
+from coreset_gym.allocation.demand.tasks import Demand, write_tasks
 from coreset_gym.allocation.external import cluster_externally
-from coreset_gym.allocation.generated import place_own_tasks
-from coreset_gym.allocation.ground import Ground
 from coreset_gym.allocation.problem import AllocationProblem
-from coreset_gym.allocation.state import (
-    EXTERNAL,
-    METRICS,
-    NOBODY,
-    State,
-    new_arrays,
-)
+from coreset_gym.allocation.solutions import solution_text
+from coreset_gym.allocation.state import EXTERNAL, NOBODY, State
+from coreset_gym.allocation.stops import Row, stop_rows
 from coreset_gym.compiler.jit import bind
 from coreset_gym.compiler.rows import row
-from coreset_gym.core.worlds import KEEP, RESET, Snapshot, Worlds
+from coreset_gym.core.plugins import generator
+from coreset_gym.core.snapshots import Snapshot
+from coreset_gym.core.streams import EPISODE, SEED, TASKS, begin_episode
+from coreset_gym.core.worlds import KEEP, RESET, Worlds
 from coreset_gym.maps.grid import GridMap
 from coreset_gym.maps.places import positions
 
-MAX_ROWS = 30_000_000  # worlds times their tasks, robots and slots: about 3 GB
-_bound: dict[Callable[..., None], Callable[..., None]] = {}
+_bound: dict[tuple[object, str], Callable[..., None]] = {}
 
 
 class AllocationWorlds(Worlds):
@@ -34,6 +32,7 @@ class AllocationWorlds(Worlds):
         "drop_offs",
         "starts",
         "routes",
+        "stops",
         "release_times",
         "visit_times",
         "finish_times",
@@ -41,44 +40,23 @@ class AllocationWorlds(Worlds):
         "reward_scale",
     )
     step_info = ("illegal_actions",)
-    final_info = METRICS
-    metrics = {name: name for name in (*METRICS, "illegal_actions")}  # noqa: RUF012
 
     config: Allocation
+    problem: AllocationProblem
     state: State
     _offers: tuple[np.ndarray, np.ndarray] | None = None  # kept until the state changes
 
     def __init__(self, problem: AllocationProblem, n_worlds: int) -> None:
-        config, ground = problem.config, problem.ground
-        self.grid, self.corners = ground.map, ground.corners
-        self.projection, self.n_robots = ground.listing.projection, config.n_robots
-        self.task_names, self.log_clock = ground.names, ground.listing.clock
-        self.n_slots = problem.n_slots
-        if n_worlds * (ground.n_tasks + self.n_robots + self.n_slots) > MAX_ROWS:
-            raise ValueError(
-                f"{n_worlds:,} worlds of {ground.n_tasks:,} tasks and {self.n_slots:,} slots pass "
-                f"the limit of {MAX_ROWS:,} in all. Use fewer worlds."
-            )
-        state = State(
-            **new_arrays(
-                n_worlds, ground.n_tasks, self.n_robots, self.n_slots, len(ground.drop_offs)
-            ),
-            table=ground.table,
-            source=ground.source,
-            method=problem.method,
-            rules=problem.rules,
-            frame=problem.frame,
-        )
-        if ground.listing.release is not None:
-            _copy_log(ground, state)
-        self._generates = config.generates
-        super().__init__(problem, state)
+        self.final_info = problem.metrics
+        self.metrics = {name: name for name in (*self.final_info, *self.step_info)}
+        super().__init__(problem, new_state(problem, n_worlds))
+        self._variant = repr(self.state.logistics and self.state.logistics.prices)  # of its type
 
     def advance(self, orders: np.ndarray, actions: np.ndarray) -> np.ndarray:
         self._offers = None
-        if self._generates:
+        if self.problem.demand is not None:
             for index in np.flatnonzero(orders == RESET).tolist():
-                place_own_tasks(row(self.state, index), self.config)
+                self._draw_tasks(index, self.problem.demand)
         observations = super().advance(orders, actions)
         while self.state.method.kind == EXTERNAL and len(paused := self._paused()):
             for index in paused:
@@ -86,12 +64,24 @@ class AllocationWorlds(Worlds):
             observations = super().advance(self.orders(KEEP), self.idle_actions)
         return observations
 
+    def _draw_tasks(self, index: int, demand: Demand) -> None:
+        """Write the tasks of the episode that a world is about to begin."""
+        streams = self.state.streams[index].copy()
+        number = streams[SEED].item() + streams[EPISODE].item()
+        begin_episode(streams)
+        tasks = demand.draw(generator(streams[TASKS]), number)
+        write_tasks(self.state, index, tasks)
+        self.state.clock["n_tasks"][index] = len(tasks.places)
+
+    def sum_up(self) -> None:
+        self._call(rules.sum_up_all)
+
     def _paused(self) -> np.ndarray:
         clock = self.state.clock
         return np.flatnonzero(clock["unclustered"] & (clock["chooser"] != NOBODY))
 
     def advance_team(self, orders: np.ndarray, actions: np.ndarray) -> np.ndarray:
-        _call(rules.choose_together, self.state, orders, actions, *self._team_offers())
+        self._call(rules.choose_together, orders, actions, *self._team_offers())
         return self.advance(orders, np.full(self.n_worlds, rules.CHOSEN))
 
     def restore(self, snapshot: Snapshot) -> None:
@@ -124,14 +114,15 @@ class AllocationWorlds(Worlds):
         views = np.empty((*team, self.layout.size), np.float32)
         shown = np.empty((*team, self.n_slots), np.int64)
         masks = np.empty((*team, self.n_slots + 1), bool)
-        _call(rules.observe_team, self.state, views, shown, masks)
+        self._call(rules.observe_team, views, shown, masks)
         self._offers = shown, masks
         return views, shown, masks
 
-    def render(self, index: int) -> np.ndarray:
+    def render(self, index: int, time: float | None = None) -> np.ndarray:
+        """The present, or an episode that has ended as it stood at an earlier time."""
         from coreset_gym.allocation.render import draw
 
-        return draw(row(self.state, index), self.routes(index), self.corners, self.grid)
+        return draw(row(self.state, index), self.problem.travel, time)
 
     def tasks(self, index: int) -> np.ndarray:
         """The positions of the tasks released so far."""
@@ -147,16 +138,24 @@ class AllocationWorlds(Worlds):
         return np.where(delivered[:, None], positions(self.state.places[index, exits]), np.nan)
 
     def routes(self, index: int) -> list[list[int]]:
-        """Each robot's tasks, in the order served."""
+        """The tasks that each robot has done, in the order of their first stops."""
         tasks = self.state.tasks[index]
         order = np.argsort(tasks["turn"])
         return [order[tasks["robot"][order] == robot].tolist() for robot in range(self.n_robots)]
+
+    def stops(self, index: int) -> list[Row]:
+        """Each robot's stops so far, as `export` writes them."""
+        return stop_rows(self.problem, row(self.state, index))
+
+    def solution(self, index: int) -> str:
+        """The routes as the text of a VRPLIB solution."""
+        return solution_text(self.problem, row(self.state, index))
 
     def release_times(self, index: int) -> np.ndarray:
         return self._released(index)["release"].copy()
 
     def visit_times(self, index: int) -> np.ndarray:
-        """When a robot reached each task; NaN for one that is not done."""
+        """When the service of each task began; NaN for one that is not done."""
         return self._once_done(index, "reached")
 
     def finish_times(self, index: int) -> np.ndarray:
@@ -172,19 +171,11 @@ class AllocationWorlds(Worlds):
 
     def map(self, index: int) -> GridMap | None:
         """The floor plan, with its walls thickened."""
-        return self.grid
+        return self.problem.travel.map
 
-
-def _call(function: Callable[..., None], *arguments: object) -> None:
-    """Every state has the same type, so a kernel's arguments are checked only the first time."""
-    if function not in _bound:
-        _bound[function] = bind(function, *arguments)
-    _bound[function](*arguments)
-
-
-def _copy_log(ground: Ground, state: State) -> None:
-    """Episodes leave these as they are, so they are written once."""
-    listing, first = ground.listing, state.places.shape[1] - len(ground.drop_offs)
-    state.tasks["release"], state.tasks["service"] = listing.release, listing.service
-    state.tasks["exit"][:, listing.delivered] = first + np.arange(len(ground.drop_offs))
-    state.places[:, first:] = ground.drop_offs
+    def _call(self, function: Callable[..., None], *arguments: object) -> None:
+        """Run a kernel on the state. Its arguments are checked only the first time."""
+        key = function, self._variant
+        if key not in _bound:
+            _bound[key] = bind(function, self.state, *arguments)
+        _bound[key](self.state, *arguments)

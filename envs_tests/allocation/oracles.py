@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from envs_tests.allocation.plans import cost_of
 from envs_tests.maps.oracles import path_lengths
 
 
@@ -24,16 +25,15 @@ class Episodes(NamedTuple):
 def check_episodes(episodes, info, unscaled_return, config, grid):
     """Every task was served once, in time, and the metrics in `info` are those of the routes."""
     n_episodes, n_tasks = episodes.turn.shape
-    assert (np.sort(episodes.turn) == np.arange(n_tasks)).all(), "a task is lost"
+    assert (np.diff(np.sort(episodes.turn), prepend=-1) > 0).all(), "a task is lost"
     assert np.isin(episodes.robot, range(config.n_robots)).all(), "a task is lost"
     lengths, ends = _retrace(episodes, config, _ruler(episodes, grid))
     waits = episodes.reached - episodes.release if n_tasks else np.zeros((n_episodes, 1))
-    costs = [info[key] for key in ("makespan", "total_distance", "mean_wait")]
     expected = {
         "tasks_done": n_tasks,
         "mean_wait": waits.mean(axis=1),
         "p95_wait": np.percentile(waits, 95, axis=1),
-        "cost": np.dot(config.weights, costs),
+        "cost": cost_of(info, config.weights),
     }
     total, longest, makespan = lengths.sum(axis=1), lengths.max(axis=1), ends.max(axis=1)
     if not config.failure_rate:

@@ -74,7 +74,7 @@ def test_a_log_in_degrees_is_played_in_metres_and_exported_in_degrees(tmp_path):
     settings = {"instance": tmp_path / "day.csv", "n_robots": 1, "robot_starts": (10, 0)}
     env, info = play("nearest", "TaskLog", **settings)
     assert info["total_distance"] == pytest.approx(1105.7, abs=0.1)
-    columns = env.worlds.config.waypoint_columns(env.worlds, env.tasks)
+    columns = env.worlds.problem.coordinates(env.tasks)
     assert (*columns["lon"], *columns["lat"]) == pytest.approx((10, 0.01))
 
 

@@ -132,4 +132,4 @@ class AllocationReferee(Referee):
             *(tasks[field] for field in Episodes._fields[3:]),
         )
         returns *= self.worlds.reward_scale(0)
-        check_episodes(episodes, readings, returns, self.config, self.worlds.grid)
+        check_episodes(episodes, readings, returns, self.config, self.worlds.map(0))

@@ -46,7 +46,7 @@ class Cbba(Planned):
         price = np.zeros(problem.n_tasks)
         bundles = Bundles(np.zeros(n_robots, np.int64), tasks, np.empty(shape), path, price)
         plan.robot[:] = NOBODY
-        decay = 1 / (self.options.horizon * 2 * self.state.frame.unit)
+        decay = 1 / (self.options.horizon * 2 * self.state.viewport.unit)
         # In each round, every robot sends its bids to every other.
         return _negotiate(problem, bundles, plan, decay) * n_robots * (n_robots - 1)
 

@@ -22,7 +22,7 @@ class Planned(Baseline):
 
     def __init__(self, problem: Any, n_worlds: int, options: Any, seed: int) -> None:
         super().__init__(problem, n_worlds, options, seed)
-        shape = n_worlds, problem.ground.n_tasks
+        shape = n_worlds, problem.n_tasks
         self._plan = Plan(np.full(shape, NOBODY, np.int32), np.zeros(shape, np.int32))
         self._news = np.full(n_worlds, -1)
         self._messages = np.zeros(n_worlds, np.int64)

@@ -8,9 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coreset_gym.allocation.state import State, Weights
+from coreset_gym.allocation.state import State
 from coreset_gym.compiler.jit import inlined, kernel
 from coreset_gym.maps.places import distance
+
+
+class Weights(NamedTuple):
+    makespan: float
+    distance: float
+    waiting: float
 
 
 class Problem(NamedTuple):
@@ -41,7 +47,7 @@ def pose(world: State, tasks: np.ndarray, robots: np.ndarray) -> Problem:
     work[: len(tasks)] = world.tasks["service"][tasks] * rules.speed
     _add_deliveries(world.table, places, exits, work)
     ready = np.maximum(own["free_at"] - world.clock.now, 0) * rules.speed
-    makespan, length, waiting = rules.weights
+    makespan, length, waiting = rules.makespan_weight, rules.distance_weight, rules.waiting_weight
     weights = Weights(makespan / rules.speed, length, waiting / rules.speed / len(world.tasks))
     return Problem(
         places,

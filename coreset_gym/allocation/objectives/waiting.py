@@ -1,0 +1,15 @@
+"""The time from a task's release until its service starts."""
+
+from typing import NamedTuple
+
+from coreset_gym.allocation.objectives.visit import Visit
+from coreset_gym.compiler.jit import kernel, part
+
+
+@part
+class Waiting(NamedTuple):
+    weight: float
+
+    @kernel
+    def price(self, visit: Visit) -> float:
+        return self.weight * (visit.time - visit.release) if visit.first else 0.0
