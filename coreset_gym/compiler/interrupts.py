@@ -6,12 +6,23 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import lower_builtin, type_callable
 
+from coreset_gym.compiler.jit import inlined
+
+_PACE = 24  # 2^24 simple operations take a few milliseconds
+
 
 def allow_interrupt() -> None:
     """Run Python's signal handlers, and leave the kernel with whatever they raise.
 
     It takes the interpreter's lock for a moment, so call it about once a millisecond of work.
     """
+
+
+@inlined
+def pace_interrupts(turn: int, work: int) -> None:
+    """`allow_interrupt` in those turns of a loop that need it, if each is `work` operations."""
+    if (turn + 1) * work >> _PACE != turn * work >> _PACE:
+        allow_interrupt()
 
 
 @type_callable(allow_interrupt)

@@ -71,17 +71,6 @@ def upper_distance(square: float | np.float32) -> float:
 
 
 @stage
-def extent(values: np.ndarray, present: np.ndarray | None) -> tuple[float, float]:
-    """The least and the greatest of the present values, or zeros if there is none."""
-    low, high = np.float32(np.inf), np.float32(-np.inf)
-    for i in range(len(values)):
-        value, counts = values[i], present is None or present[i]
-        low = min(low, value if counts else np.float32(np.inf))
-        high = max(high, value if counts else np.float32(-np.inf))
-    return (np.float64(low), np.float64(high)) if low <= high else (0.0, 0.0)
-
-
-@stage
 def cover(
     axes: Axes, points: np.ndarray, present: np.ndarray, centres: np.ndarray, reach: float
 ) -> tuple[float, float]:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coreset_gym.compiler.jit import inlined, kernel, stage
-from coreset_gym.geometry.distances import Axes, extent
+from coreset_gym.geometry.distances import Axes
 
 
 class Grid(NamedTuple):
@@ -26,9 +26,9 @@ class Grid(NamedTuple):
 
 
 @inlined
-def grid_room(n_points: int) -> int:
+def grid_room(n_points: int, cells_per_point: int = 1) -> int:
     """How many int32 a grid of so many points needs."""
-    return 2 * n_points + 6
+    return (1 + cells_per_point) * n_points + 6
 
 
 @inlined
@@ -38,17 +38,26 @@ def build_grid(
     """Sort the present points into cells, which hold until a point moves.
 
     The best `side` is about the radius of the queries, or 0 for `find_closest`. It grows until
-    there are no more cells than points.
+    the cells fit in the room.
     """
     n_points = points.shape[1]
-    (left, right), (bottom, top) = extent(points[0], present), extent(points[1], present)
-    width, height, limit = right - left, top - bottom, n_points // 2 + 1
+    (left, right), (bottom, top) = _ends(points[0], present), _ends(points[1], present)
+    width, height, limit = right - left, top - bottom, (len(room) - n_points) // 2 - 2
     side = max(side, math.sqrt(width * height / limit), (width + height) / limit, 1e-100)
     shape = int(width / side) + 1, int(height / side) + 1
     first = room[n_points : n_points + shape[0] * shape[1] + 1]
     grid = Grid((left, bottom), 1 / side, shape, first, room[:n_points])
     _sort(grid, points, present)
     return grid
+
+
+@stage
+def _ends(values: np.ndarray, present: np.ndarray | None) -> tuple[float, float]:
+    low, high = np.inf, -np.inf
+    for i in range(len(values)):
+        if present is None or present[i]:
+            low, high = min(low, values[i]), max(high, values[i])
+    return (low, high) if low <= high else (0.0, 0.0)
 
 
 @stage

@@ -11,7 +11,8 @@ import numpy as np
 
 from coreset_gym.compiler.jit import inlined, kernel, part, scratch, stage
 from coreset_gym.geometry.distances import BLOCK, FAR, Axes, bits, column_square, from_bits
-from coreset_gym.geometry.sieve import FIRST, OWNER, SECOND, Named, scan, sift
+from coreset_gym.geometry.scans import FIRST, OWNER, SECOND, Cell, scan_least, scan_two
+from coreset_gym.geometry.sieve import sift
 
 NOBODY = -1
 
@@ -88,8 +89,10 @@ class _Nearest(NamedTuple):
     def harmless(self) -> int:
         return -1
 
-    @kernel
-    def answer(self, numbers: np.ndarray, found: np.ndarray) -> None:
+    @stage
+    def answer(self, axes: Axes, cell: Cell, numbers: np.ndarray) -> None:
+        found = scratch((3, BLOCK), np.int32)
+        scan_two(axes, cell, self.tags, found)
         for i in range(len(numbers)):
             at = np.uint32(numbers[i])
             self.owners[at], self.squares[at] = found[OWNER, i], from_bits(found[FIRST, i])
@@ -108,11 +111,13 @@ class _Worst(NamedTuple):
     def harmless(self) -> int:
         return min(self.tally[0], self.limit)
 
-    @kernel
-    def answer(self, numbers: np.ndarray, found: np.ndarray) -> None:
+    @stage
+    def answer(self, axes: Axes, cell: Cell, numbers: np.ndarray) -> None:
+        least = scratch(BLOCK, np.int32)
+        scan_least(axes, cell, self.tags, least)
         worst, n_missed = np.int32(self.tally[0]), self.tally[1]
         for i in range(len(numbers)):
-            worst, n_missed = max(worst, found[FIRST, i]), n_missed + (found[FIRST, i] > self.limit)
+            worst, n_missed = max(worst, least[i]), n_missed + (least[i] > self.limit)
         self.tally[0], self.tally[1] = worst, n_missed
 
 
@@ -140,12 +145,13 @@ def _scan_present(
     seconds: np.ndarray | None,
 ) -> None:
     n_centres, found = centres.shape[1], scratch((3, BLOCK), np.int32)
-    everyone = Named(centres, scratch(n_centres, np.int32))
+    numbers = scratch(n_centres, np.int32)
     for j in range(n_centres):
-        everyone.number[j] = j
+        numbers[j] = j
     for start in range(0, len(present), BLOCK):
         size = min(BLOCK, len(present) - start)
-        scan(axes, points, (start, start + size), everyone, (0, n_centres), np.int32(0), found)
+        cell = Cell(points, start, size, centres, numbers, 0, n_centres)
+        scan_two(axes, cell, np.int32(0), found)
         for i in range(size):
             at = np.uintp(start + i)
             owners[at] = (found[OWNER, i] + 1) * present[at] + NOBODY

@@ -2,8 +2,8 @@
 
 The points of a cell keep only those centres that the one nearest to its middle does not beat
 everywhere in it: the filtering of Kanungo et al. (2002). A cell with too many of these candidates
-splits into 4 x 4, on the first two axes, and the others go through the same vectorised `scan` as a
-small team does. So the cells fit themselves to the points, however those cluster.
+splits into up to 8 x 8, on the first two axes, and the others are scanned with plain loops, as a
+small team is. So the cells fit themselves to the points, however those cluster.
 
 No result changes, since a centre is dropped only by a margin that rounding cannot bridge.
 """
@@ -15,21 +15,21 @@ import numpy as np
 from coreset_gym.compiler.instructions import WORD
 from coreset_gym.compiler.jit import inlined, scratch, stage
 from coreset_gym.core.flags import SPARE, list_flags
-from coreset_gym.geometry.distances import BLOCK, FAR, Axes, bits, column_square, extent
+from coreset_gym.geometry.distances import BLOCK, FAR, Axes, bits, column_square, from_bits
+from coreset_gym.geometry.scans import VECTOR, Cell, tagged, whole_vectors
 
-OWNER, FIRST, SECOND = range(3)  # the rows that `scan` fills
-
-_SIDE = 4
-_MAX_CELLS = 128  # that wait their turn
-_FEW_CANDIDATES, _FEW_POINTS = 40, 256  # a split costs about as much as scanning so many
+_MAX_SIDE = 8
+_MAX_CELLS = 512  # that wait their turn
+_FEW_CANDIDATES, _FEW_POINTS = 56, 256  # a split costs about as much as scanning so many
 _ROUNDING = 1e-5  # well above the relative error of a float32 square
+_UP = 1 + 5e-7  # undoes a rounding to float32
 
 
-class Named(NamedTuple):
-    """Some points or centres, side by side."""
+class Candidates(NamedTuple):
+    """The lists of a cell and of its ancestors, one after the other."""
 
     position: np.ndarray  # (axes, room)
-    number: np.ndarray  # (room,) int32, among all points or centres
+    number: np.ndarray  # (room,) int32, among all centres
 
 
 def sieve_room(n_points: int, n_centres: int, n_axes: int) -> int | None:
@@ -42,38 +42,6 @@ def sieve_room(n_points: int, n_centres: int, n_axes: int) -> int | None:
 
 
 @stage
-def scan(
-    axes: Axes,
-    points: np.ndarray,
-    span: tuple[int, int],
-    centres: Named,
-    listed: tuple[int, int],
-    tags: np.int32,
-    found: np.ndarray,
-) -> None:
-    """For a `span` of at most BLOCK points, find the nearest of the `listed` centres.
-
-    `found` (3, BLOCK) gets its number, and the `bits` of the least two squares. Their low bits that
-    are set in `tags` give way to the centre's number. Numbers must rise, and the lower wins a tie.
-    """
-    start, size = span[0], span[1] - span[0]
-    owner = scratch(BLOCK, np.int32)
-    first, second = scratch(BLOCK, np.int32), scratch(BLOCK, np.int32)
-    for i in range(size):
-        owner[i], first[i], second[i] = 0, FAR, FAR
-    for j in range(listed[0], listed[1]):
-        number = centres.number[np.uintp(j)]
-        for i in range(size):
-            square = bits(column_square(axes, points, start + i, centres.position, j))
-            key = np.int32(np.int32(square & ~tags) | np.int32(number & tags))
-            owner[i] = max(owner[i], np.int32(number * (key < first[i])))
-            second[i] = min(second[i], max(first[i], key))
-            first[i] = min(first[i], key)
-    for i in range(size):
-        found[OWNER, i], found[FIRST, i], found[SECOND, i] = owner[i], first[i], second[i]
-
-
-@stage
 def sift(
     axes: Axes, points: np.ndarray, chosen: np.ndarray, centres: np.ndarray, query: Any
 ) -> None:
@@ -82,33 +50,34 @@ def sift(
     A query is a `@part` with these members:
 
     - `rank`: whether it needs the nearest centre (1) or the nearest two (2);
-    - `tags`: as for `scan`;
+    - `tags`: as in `scans`;
     - `harmless()`: the `bits` of a square such that points within it may be passed over, or -1;
-    - `answer(numbers, found)`: take what `scan` found for some points.
+    - `answer(axes, cell, numbers)`: scan a `Cell`, whose points have these numbers. Its `size` is
+      rounded up to whole vectors, so that no loop has a scalar tail.
     """
     n_centres, n_axes = centres.shape[1], len(axes)
-    room = 3 * n_centres + SPARE  # the lists of a cell's ancestors, one after the other
-    candidates = Named(scratch((n_axes, room), centres.dtype), scratch(room, np.int32))
-    members = scratch((n_axes, len(chosen) + WORD), points.dtype)
-    box, found = scratch((n_axes, 3), points.dtype), scratch((3, BLOCK), np.int32)
+    room = 3 * n_centres + SPARE
+    candidates = Candidates(scratch((n_axes, room), centres.dtype), scratch(room, np.int32))
+    members = scratch((n_axes, len(chosen) + VECTOR), points.dtype)
+    box = scratch((n_axes, 3), points.dtype)
     waiting, n_waiting = scratch((_MAX_CELLS, 4), np.int64), int(len(chosen) > 0)
     waiting[0, 0], waiting[0, 1], waiting[0, 2], waiting[0, 3] = 0, len(chosen), 0, 0
     while n_waiting:
         n_waiting -= 1
-        cell = waiting[n_waiting]
-        start, numbers, inherited = cell[0], chosen[cell[0] : cell[1]], (cell[2], cell[3])
+        entry = waiting[n_waiting]
+        start, numbers, inherited = entry[0], chosen[entry[0] : entry[1]], (entry[2], entry[3])
         _gather(axes, points, numbers, members, box)
         count = _filter(axes, box, centres, candidates, inherited, query)
         first, last = inherited[1], inherited[1] + count
-        has_room = n_waiting + _SIDE**2 <= _MAX_CELLS and last + count + SPARE <= room
+        has_room = n_waiting + _MAX_SIDE**2 <= _MAX_CELLS and last + count + SPARE <= room
         if count > _FEW_CANDIDATES and len(numbers) > _FEW_POINTS and has_room and _is_wide(box):
             n_waiting += _split(members, box, numbers, (start, first, last), waiting[n_waiting:])
             continue
         for at in range(0, len(numbers) if count else 0, BLOCK):
             some = numbers[at : at + BLOCK]
-            span = at, at + len(some) + -len(some) % 16  # whole vectors, with no scalar tail
-            scan(axes, members, span, candidates, (first, last), query.tags, found)
-            query.answer(some, found)
+            size = whole_vectors(len(some))
+            cell = Cell(members, at, size, candidates.position, candidates.number, first, last)
+            query.answer(axes, cell, some)
 
 
 @stage
@@ -116,12 +85,25 @@ def _gather(
     axes: Axes, points: np.ndarray, numbers: np.ndarray, members: np.ndarray, box: np.ndarray
 ) -> None:
     """Put a cell's points side by side. The columns of `box` get its low, high and middle point."""
+    for i in range(len(numbers)):
+        number = np.uint32(numbers[i])
+        for axis in range(len(axes)):
+            members[axis, i] = points[axis, number]
     for axis in range(len(axes)):
-        for i in range(len(numbers)):
-            members[axis, i] = points[axis, np.uint32(numbers[i])]
-        members[axis, len(numbers) : len(numbers) + 16] = 0
-        low, high = extent(members[axis, : len(numbers)], None)
+        members[axis, len(numbers) : len(numbers) + VECTOR] = 0
+        low, high = _extent(members[axis, : len(numbers)])
         box[axis, 0], box[axis, 1], box[axis, 2] = low, high, (low + high) / 2
+
+
+@stage
+def _extent(values: np.ndarray) -> tuple[float, float]:
+    """An interval that holds some values, and is at most a millionth wider than it must be."""
+    below = above = np.int32(0)
+    for i in range(len(values)):  # unlike a minimum of floats, this vectorises
+        offset = values[i] - values[0]
+        below, above = max(below, bits(-offset)), max(above, bits(offset))
+    first = np.float64(values[0])
+    return first - np.float64(from_bits(below)) * _UP, first + np.float64(from_bits(above)) * _UP
 
 
 @stage
@@ -129,7 +111,7 @@ def _filter(
     axes: Axes,
     box: np.ndarray,
     centres: np.ndarray,
-    candidates: Named,
+    candidates: Candidates,
     inherited: tuple[int, int],
     query: Any,
 ) -> int:
@@ -166,7 +148,7 @@ def _nearest_to_middle(
     """Roughly, since any rival is safe. Its place rides in the low bits of one minimum."""
     best, tags = np.int32(2**31 - 1), np.int32(2**16 - 1)
     for j in range(size):
-        key = np.int32(bits(column_square(axes, box, 2, centres, start + j)) & ~tags | np.int32(j))
+        key = tagged(column_square(axes, box, 2, centres, start + j), j, tags)
         best = min(best, max(key, np.int32((FAR + tags) * (np.int32(j) == np.int32(skip - start)))))
     return start + min(best & tags, size - 1)
 
@@ -213,22 +195,23 @@ def _split(
     `parent` is where its points start, and the two ends of its list of candidates.
     """
     parts, before = scratch(len(numbers), np.int32), scratch(len(numbers), np.int32)
-    scale = np.float32(0.999 * _SIDE / max(box[0, 1] - box[0, 0], box[1, 1] - box[1, 0]))
+    side = min(max(int(np.sqrt(len(numbers) / _FEW_POINTS)), 2), _MAX_SIDE)
+    scale = np.float32(0.999 * side / max(box[0, 1] - box[0, 0], box[1, 1] - box[1, 0]))
     for i in range(len(numbers)):
         x = np.int32((members[0, i] - box[0, 0]) * scale)
         y = np.int32((members[1, i] - box[1, 0]) * scale)
-        parts[i], before[i] = y * _SIDE + x, numbers[i]
-    cursor, start, n_parts = scratch(_SIDE**2, np.uint32), 0, 0
-    for part in range(_SIDE**2):
-        count = np.int32(0)
-        for i in range(len(numbers)):
-            count = np.int32(count + (parts[i] == np.int32(part)))
-        cell = waiting[n_parts]
-        cell[0], cell[1] = parent[0] + start, parent[0] + start + count
-        cell[2], cell[3] = parent[1:]
+        parts[i], before[i] = y * np.int32(side) + x, numbers[i]
+    cursor, start, n_parts = scratch(side * side, np.uint32), 0, 0
+    cursor[:] = 0
+    for i in range(len(numbers)):
+        cursor[np.uint32(parts[i])] += 1
+    for part in range(len(cursor)):
+        count, entry = np.int64(cursor[part]), waiting[n_parts]
+        entry[0], entry[1] = parent[0] + start, parent[0] + start + count
+        entry[2], entry[3] = parent[1:]
         cursor[part], start, n_parts = start, start + count, n_parts + (count > 0)
     for i in range(len(numbers)):
         part = np.uint32(parts[i])
-        numbers[cursor[part]] = before[i]
-        cursor[part] += 1
+        at = cursor[part]
+        numbers[at], cursor[part] = before[i], at + 1
     return n_parts
