@@ -18,7 +18,7 @@ from coreset_gym.core.checks import MAX_COORDINATE, checked_points, require_coun
 from coreset_gym.core.streams import COMPRESSOR, begin_episode, new_streams, seed_streams
 from coreset_gym.coresets import kinematic, net
 from coreset_gym.coresets.levels import measure_error, publish
-from coreset_gym.coresets.points import axes_for, farthest_first
+from coreset_gym.coresets.points import axes_for, spread_out
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
 
 MAX_SIZE = 32_768
@@ -176,7 +176,7 @@ class MovingCoreset(ABC):
         if self._k is None or self._eps is None:
             return True
         seats = self._coreset.client[self._coreset.client != EMPTY]
-        spread = farthest_first(self._clients.position.T[seats], self._k)[1] if len(seats) else 0
+        spread = spread_out(self._clients.position.T[seats], self._k)[1] if len(seats) else 0
         self._lower_bound = spread / 2 * (1 - 1e-12)
         return self._error <= self._eps * self._lower_bound
 

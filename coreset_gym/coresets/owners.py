@@ -1,17 +1,14 @@
 """Tying clients to the representatives of a coreset."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from coreset_gym.compiler.jit import inlined, kernel, scratch
+from coreset_gym.compiler.jit import inlined, kernel, part, scratch, stage
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
-from coreset_gym.geometry.distances import (
-    BLOCK,
-    bits,
-    column_square,
-    from_bits,
-    largest,
-    upper_distance,
-)
+from coreset_gym.geometry.distances import BLOCK, Axes, from_bits, upper_distance
+from coreset_gym.geometry.scans import FIRST, OWNER, Cell, scan_two
+from coreset_gym.geometry.sieve import sift
 
 
 @inlined
@@ -33,27 +30,48 @@ def follow(clients: Clients, coreset: Coreset) -> None:
 
 
 @kernel
-def weigh(clients: Clients, coreset: Coreset) -> float:
-    """Count each client for its nearest slot, and return the largest distance to one."""
-    gaps = scratch(BLOCK, np.float32)
-    owners = scratch(BLOCK, np.int32)
-    coreset.weight[:] = 0
-    worst = np.float32(0)
-    for start in range(0, len(clients.present), BLOCK):
-        present = clients.present[start : start + BLOCK]
-        for i in range(len(present)):
-            gaps[i], owners[i] = np.float32(np.inf) if present[i] else np.float32(0), 0
-        for slot in range(len(coreset.client)):
-            if coreset.client[slot] == EMPTY:
-                continue
-            for i in range(len(present)):
-                gap = column_square(
-                    clients.axes, clients.position, start + i, coreset.position, slot
-                )
-                # Slots come in rising order, so the larger number is the newer one.
-                owners[i] = max(owners[i], np.int32(slot * (gap < gaps[i])))
-                gaps[i] = from_bits(min(bits(gaps[i]), bits(gap)))
-        for i in range(len(present)):
-            coreset.weight[np.uintp(owners[i])] += present[i]
-        worst = max(worst, largest(gaps[: len(present)]))
-    return upper_distance(worst)
+def weigh(clients: Clients, coreset: Coreset, room: int | None = None) -> float:
+    """Count each client for its nearest slot, and return the largest distance to one.
+
+    `room` is from `sieve_room`, and changes only the speed.
+    """
+    axes, n_slots = clients.axes, len(coreset.client)
+    count = _Count(1, clients.present, coreset.weight, scratch(1, np.int32))
+    coreset.weight[:] = count.worst[0] = 0
+    if room is None:
+        slots, seats = scratch(n_slots, np.int32), scratch(BLOCK, np.int32)
+        for slot in range(n_slots):
+            slots[slot] = slot
+        for start in range(0, len(clients.present), BLOCK):
+            size = min(BLOCK, len(clients.present) - start)
+            for i in range(size):
+                seats[i] = start + i
+            cell = Cell(clients.position, start, size, coreset.position, slots, 0, n_slots)
+            count.answer(axes, cell, seats[:size])
+    else:
+        sift(axes, clients.position, clients.present, coreset.position, room, count)
+    return upper_distance(from_bits(count.worst[0]))
+
+
+@part
+class _Count(NamedTuple):
+    """A query for the sieve."""
+
+    rank: int
+    present: np.ndarray
+    weight: np.ndarray
+    worst: np.ndarray  # (1,), the `bits` of a square
+
+    @kernel
+    def harmless(self) -> int:
+        return -1
+
+    @stage
+    def answer(self, axes: Axes, cell: Cell, seats: np.ndarray) -> None:
+        found, worst = scratch((3, BLOCK), np.int32), self.worst[0]
+        scan_two(axes, cell, found)
+        for i in range(len(seats)):
+            counts = self.present[np.uint32(seats[i])]
+            self.weight[np.uint32(found[OWNER, i])] += counts
+            worst = max(worst, np.int32(found[FIRST, i] * counts))
+        self.worst[0] = worst

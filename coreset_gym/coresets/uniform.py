@@ -8,6 +8,7 @@ from coreset_gym.compiler.jit import inlined, kernel, part
 from coreset_gym.core.streams import uniform
 from coreset_gym.coresets.owners import follow, place, weigh
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
+from coreset_gym.geometry.sieve import sieve_room
 
 _ABSENT = 2.0  # above every key
 
@@ -18,10 +19,12 @@ class Uniform(NamedTuple):
 
     key: np.ndarray  # (seats,) in [0, 1), or _ABSENT
     sampled: np.ndarray  # (seats,) bool
+    room: int | None  # for the sieve
 
     @staticmethod
     def new(n_worlds: int, n_seats: int, size: int, n_axes: int) -> Uniform:
-        return Uniform(np.zeros((n_worlds, n_seats)), np.zeros((n_worlds, n_seats), bool))
+        shape = n_worlds, n_seats
+        return Uniform(np.zeros(shape), np.zeros(shape, bool), sieve_room(n_seats, size, n_axes))
 
     @kernel
     def start(self, clients: Clients, coreset: Coreset, stream: np.ndarray) -> float:
@@ -45,7 +48,7 @@ class Uniform(NamedTuple):
                 self.sampled[seat] = True
                 place(clients, coreset, slot, seat)
                 slot, threshold = _weakest(self, coreset)
-        return weigh(clients, coreset)
+        return weigh(clients, coreset, self.room)
 
 
 @inlined

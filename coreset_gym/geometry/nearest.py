@@ -5,7 +5,7 @@ for plain loops. It decides the speed alone: the results are the same to the bit
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -41,11 +41,11 @@ def find_nearest(
     for i in range(len(present)):
         owners[i], squares[i] = NOBODY, 0
     if seconds is None:
-        query = _Nearest(1, np.int32(0), owners, squares, squares)
+        query = _Nearest(1, owners, squares, squares)
     else:
         seconds[:] = 0
-        query = _Nearest(2, np.int32(0), owners, squares, seconds)
-    _sift_present(axes, points, present, columns, room, query)
+        query = _Nearest(2, owners, squares, seconds)
+    sift(axes, points, present, columns, room, query)
 
 
 @kernel
@@ -69,7 +69,7 @@ def cover(
     else:
         tally = scratch(2, np.int64)
         tally[:] = 0
-        _sift_present(axes, points, present, columns, room, _Worst(1, np.int32(0), limit, tally))
+        sift(axes, points, present, columns, room, _Worst(1, limit, tally))
         worst, n_missed = np.int32(tally[0]), tally[1]
     n_present = 0
     for i in range(len(present) if n_missed else 0):
@@ -80,7 +80,6 @@ def cover(
 @part
 class _Nearest(NamedTuple):
     rank: int
-    tags: np.int32
     owners: np.ndarray
     squares: np.ndarray
     seconds: np.ndarray  # unused at rank 1
@@ -92,7 +91,7 @@ class _Nearest(NamedTuple):
     @stage
     def answer(self, axes: Axes, cell: Cell, numbers: np.ndarray) -> None:
         found = scratch((3, BLOCK), np.int32)
-        scan_two(axes, cell, self.tags, found)
+        scan_two(axes, cell, found)
         for i in range(len(numbers)):
             at = np.uint32(numbers[i])
             self.owners[at], self.squares[at] = found[OWNER, i], from_bits(found[FIRST, i])
@@ -103,7 +102,6 @@ class _Nearest(NamedTuple):
 @part
 class _Worst(NamedTuple):
     rank: int
-    tags: np.int32
     limit: np.int32
     tally: np.ndarray  # as `_cover_by_blocks` returns it
 
@@ -114,24 +112,11 @@ class _Worst(NamedTuple):
     @stage
     def answer(self, axes: Axes, cell: Cell, numbers: np.ndarray) -> None:
         least = scratch(BLOCK, np.int32)
-        scan_least(axes, cell, self.tags, least)
+        scan_least(axes, cell, np.int32(0), least)
         worst, n_missed = np.int32(self.tally[0]), self.tally[1]
         for i in range(len(numbers)):
             worst, n_missed = max(worst, least[i]), n_missed + (least[i] > self.limit)
         self.tally[0], self.tally[1] = worst, n_missed
-
-
-@stage
-def _sift_present(
-    axes: Axes, points: np.ndarray, present: np.ndarray, centres: np.ndarray, room: int, query: Any
-) -> None:
-    chosen = scratch(room, np.int32)
-    for start in range(0, len(present), room):
-        count = 0
-        for i in range(start, min(start + room, len(present))):
-            chosen[np.uintp(count)] = i
-            count += present[np.uintp(i)]
-        sift(axes, points, chosen[:count], centres, query)
 
 
 @stage
@@ -151,7 +136,7 @@ def _scan_present(
     for start in range(0, len(present), BLOCK):
         size = min(BLOCK, len(present) - start)
         cell = Cell(points, start, size, centres, numbers, 0, n_centres)
-        scan_two(axes, cell, np.int32(0), found)
+        scan_two(axes, cell, found)
         for i in range(size):
             at = np.uintp(start + i)
             owners[at] = (found[OWNER, i] + 1) * present[at] + NOBODY

@@ -22,7 +22,7 @@ class Cell(NamedTuple):
     start: int  # the first of the cell's columns there
     size: int  # at most BLOCK
     centres: np.ndarray  # (axes, room)
-    numbers: np.ndarray  # (room,) int32, each centre's own number; they rise
+    numbers: np.ndarray  # (room,) int32, each centre's own number
     first: int  # the cell's columns there are first to stop
     stop: int
 
@@ -53,10 +53,10 @@ def scan_least(axes: Axes, cell: Cell, tags: np.int32, least: np.ndarray) -> Non
 
 
 @stage
-def scan_two(axes: Axes, cell: Cell, tags: np.int32, found: np.ndarray) -> None:
-    """Fill `found`, (3, BLOCK), with each point's nearest centre and least two squares, tagged.
+def scan_two(axes: Axes, cell: Cell, found: np.ndarray) -> None:
+    """Fill `found`, (3, BLOCK), with each point's nearest centre and least two squares.
 
-    The lower number wins a tie.
+    The centres' numbers must rise, and the lower wins a tie.
     """
     owner, first, second = found[OWNER], found[FIRST], found[SECOND]
     for i in range(cell.size):
@@ -65,6 +65,6 @@ def scan_two(axes: Axes, cell: Cell, tags: np.int32, found: np.ndarray) -> None:
         number = cell.numbers[np.uintp(j)]
         for i in range(cell.size):
             square = column_square(axes, cell.points, cell.start + i, cell.centres, j)
-            key, least = tagged(square, number, tags), first[i]
+            key, least = bits(square), first[i]
             owner[i] = max(owner[i], np.int32(number * (key < least)))
             first[i], second[i] = min(least, key), min(second[i], max(least, key))

@@ -43,18 +43,30 @@ def sieve_room(n_points: int, n_centres: int, n_axes: int) -> int | None:
 
 @stage
 def sift(
-    axes: Axes, points: np.ndarray, chosen: np.ndarray, centres: np.ndarray, query: Any
+    axes: Axes, points: np.ndarray, present: np.ndarray, centres: np.ndarray, room: int, query: Any
 ) -> None:
-    """Answer a query about the `chosen` points (int32, which it reorders). All are columns.
+    """Answer a query about the present points, `room` at a time. Points and centres are columns.
 
     A query is a `@part` with these members:
 
     - `rank`: whether it needs the nearest centre (1) or the nearest two (2);
-    - `tags`: as in `scans`;
     - `harmless()`: the `bits` of a square such that points within it may be passed over, or -1;
     - `answer(axes, cell, numbers)`: scan a `Cell`, whose points have these numbers. Its `size` is
       rounded up to whole vectors, so that no loop has a scalar tail.
     """
+    chosen = scratch(room, np.int32)
+    for start in range(0, len(present), room):
+        count = 0
+        for i in range(start, min(start + room, len(present))):
+            chosen[np.uintp(count)] = i
+            count += present[np.uintp(i)]
+        _sift(axes, points, chosen[:count], centres, query)
+
+
+@stage
+def _sift(
+    axes: Axes, points: np.ndarray, chosen: np.ndarray, centres: np.ndarray, query: Any
+) -> None:
     n_centres, n_axes = centres.shape[1], len(axes)
     room = 3 * n_centres + SPARE
     candidates = Candidates(scratch((n_axes, room), centres.dtype), scratch(room, np.int32))
@@ -127,7 +139,7 @@ def _filter(
     for rank in range(query.rank):
         rival = _nearest_to_middle(axes, box, source, start, size, rival)
         bound = _farthest(axes, box, source, rival)
-        margin = max(margin, bound * (_ROUNDING + query.tags * 2.0**-21))
+        margin = max(margin, bound * _ROUNDING)
         if rank == 0 and bits(np.float32(bound + margin)) <= query.harmless():
             return 0
         for j in range(size):

@@ -13,8 +13,8 @@ from coreset_gym.compiler.jit import allocating_kernel, kernel
 from coreset_gym.compiler.linking import Program
 from coreset_gym.compiler.rows import row
 from coreset_gym.core.batch import CACHE_LINE, aligned
-from coreset_gym.coresets import net
-from coreset_gym.geometry.distances import cover
+from coreset_gym.coresets.net.ties import measure
+from coreset_gym.geometry.nearest import cover
 
 pytestmark = pytest.mark.skipif(numba.config.DISABLE_JIT, reason="nothing is compiled")
 
@@ -57,8 +57,8 @@ def test_the_loops_over_clients_are_vectorised():
     clients, robots = world.clients, world.team.nodes
     for function, *arguments in [
         (type(world.motion).move, world.motion, clients, world.streams[0]),
-        (net._measure, world.compressor, clients, world.coreset, np.float32(1)),
-        (cover, clients.axes, clients.position, clients.present, robots, -1.0),
+        (measure, world.compressor.ties, clients, world.coreset, np.float32(1)),
+        (cover, clients.axes, clients.position, clients.present, robots, -1.0, None),
     ]:
         assert re.search(r"fsub [\w ]*<\d+ x float>", afresh(function, *arguments))
 

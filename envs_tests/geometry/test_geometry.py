@@ -5,10 +5,12 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist
 
 from coreset_gym.geometry.balls import enclose
+from coreset_gym.geometry.farthest import farthest_first
 from coreset_gym.geometry.trees import spanning_tree
+from envs_tests.geometry.clouds import CLOUDS
 
 
-@pytest.mark.parametrize("count", [1, 2, 7, 30])
+@pytest.mark.parametrize("count", [1, 2, 7, 30, 400])
 def test_the_tree_is_scipys(count):
     nodes = np.random.default_rng(count).random((count, 2))
     parent = np.zeros(count - 1, np.int64)
@@ -46,3 +48,16 @@ def test_the_corners_of_a_regular_polygon_give_its_circle():
         points, members = np.array([np.cos(angles), np.sin(angles)]), np.arange(count)
         square = enclose((0, 1), points, members, np.zeros(count), 0.0, np.zeros(2))
         assert square == pytest.approx(1)
+
+
+@pytest.mark.parametrize("cloud", CLOUDS)
+def test_farthest_first_is_the_textbooks(cloud):
+    rows = CLOUDS[cloud](np.random.default_rng(0), 700, 2)
+    table, expected = ((rows[:, None] - rows) ** 2).sum(axis=2), [5]
+    while len(expected) < 200 and table[expected].min(axis=0).max() > 0:
+        expected.append(table[expected].min(axis=0).argmax())
+    chosen, owners, squares = np.full(200, 5), np.empty(700, np.int32), np.empty(700)
+    count, worst = farthest_first((0, 1), rows.T.copy(), chosen, owners, squares)
+    assert list(chosen[:count]) == expected
+    assert np.array_equal(owners, table[expected].argmin(axis=0))
+    assert worst == table[expected].min(axis=0).max()

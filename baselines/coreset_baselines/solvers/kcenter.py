@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from coreset_baselines.solvers.covering import improve
 from coreset_gym.core.checks import checked_points, require_count
-from coreset_gym.coresets.points import axes_for, farthest_first
+from coreset_gym.coresets.points import axes_for, spread_out
 from coreset_gym.geometry.balls import enclose
 
 MAX_WORK = 2_000_000_000  # points times centres times axes
@@ -38,7 +38,7 @@ def solve_kcenter(points: ArrayLike, k: int, *, effort: float = 1.0, seed: int =
             f"{len(rows):,} points in {rows.shape[1]} dimensions with k={k:,} are too many: the "
             f"limit on points times k times dimensions is {MAX_WORK:,}."
         )
-    chosen, spread = farthest_first(rows, k)
+    chosen, spread = spread_out(rows, k)
     if spread == 0:
         return Placement(rows[np.resize(chosen, k)], 0.0, 0.0)
     origin, random = rows.mean(axis=0), np.random.default_rng(seed)
@@ -48,7 +48,7 @@ def solve_kcenter(points: ArrayLike, k: int, *, effort: float = 1.0, seed: int =
         _polish(unit, centres), _polish(unit, unit[chosen]), key=lambda each: _radius(unit, each)
     )
     starts = random.choice(len(working), min(len(working), 1 + int(16 * effort)), replace=False)
-    spreads = [farthest_first(rows[working], k, first)[1] for first in starts]
+    spreads = [spread_out(rows[working], k, first)[1] for first in starts]
     return Placement(centres, _radius(rows, centres), max(spread, *spreads) / 2 * (1 - 1e-12))
 
 

@@ -19,7 +19,8 @@ from coreset_gym.coresets.net.ties import (
 )
 from coreset_gym.coresets.owners import place
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
-from coreset_gym.geometry.distances import BLOCK, bits, column_square, from_bits, largest
+from coreset_gym.geometry.distances import BLOCK, bits, column_square, largest
+from coreset_gym.geometry.farthest import attract, farthest
 
 
 @part
@@ -29,16 +30,18 @@ class Sweeps(NamedTuple):
     @kernel
     def fill(self, ties: Ties, clients: Clients, coreset: Coreset) -> None:
         measure(ties, clients, coreset, np.float32(np.inf))
-        worst, filled = largest(ties.square), False
+        seat = farthest(ties.square, bits(largest(ties.square)))
+        if ties.square[seat] == 0:
+            return
+        axes, points = clients.axes, clients.position
         for slot in range(len(coreset.client)):
-            if worst > 0 and coreset.client[slot] == EMPTY:
-                pace_interrupts(slot, clients.position.size)
-                place(clients, coreset, slot, _first_at(ties.square, worst))
-                worst, filled = _attract(ties, clients, coreset, slot), True
-        if filled:
-            coreset.weight[:] = 0
-            for owner in ties.owner:
-                coreset.weight[max(owner, 0)] += owner != EMPTY
+            if ties.square[seat] > 0 and coreset.client[slot] == EMPTY:
+                pace_interrupts(slot, points.size)
+                place(clients, coreset, slot, seat)
+                seat = attract(axes, points, seat, slot, ties.owner, ties.square)
+        coreset.weight[:] = 0
+        for owner in ties.owner:
+            coreset.weight[max(owner, 0)] += owner != EMPTY
 
     @kernel
     def repair(self, ties: Ties, clients: Clients, coreset: Coreset) -> np.float32:
@@ -54,33 +57,6 @@ class Sweeps(NamedTuple):
             weakest, bound = weakest_slot(ties, coreset)
             count, worst = _violators(ties, count, bound)
         return largest(ties.square)
-
-
-@inlined
-def _first_at(squares: np.ndarray, square: np.float32) -> int:
-    start = 0
-    while largest(squares[start : start + 128]) < square:
-        start += 128
-    while squares[np.uintp(start)] != square:
-        start += 1
-    return start
-
-
-@stage
-def _attract(ties: Ties, clients: Clients, coreset: Coreset, slot: int) -> np.float32:
-    """Give a slot the clients it is nearer to, but not their weight. Returns the worst square."""
-    worst = np.int32(0)
-    for seat in range(len(ties.owner)):
-        old = bits(ties.square[seat])
-        new = min(
-            old, bits(column_square(clients.axes, clients.position, seat, coreset.position, slot))
-        )
-        # Written as a choice, this would become a masked store, which is slow.
-        ties.owner[seat] += np.int32(
-            min(np.int32(old - new), np.int32(1)) * (slot - ties.owner[seat])
-        )
-        ties.square[seat], worst = from_bits(new), max(worst, new)
-    return from_bits(worst)
 
 
 @stage

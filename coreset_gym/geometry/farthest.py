@@ -1,0 +1,57 @@
+"""Gonzalez's farthest-first choice among points, which are columns.
+
+`squares` holds each point's squared distance to the nearest of those chosen so far, in float32 or
+float64, and `owners` (int32) says which that is. The length of `squares` is the number of points.
+"""
+
+import numpy as np
+
+from coreset_gym.compiler.interrupts import pace_interrupts
+from coreset_gym.compiler.jit import kernel, stage
+from coreset_gym.geometry.distances import Axes, bits, column_square, largest
+
+_RUN = 128  # points whose largest square is found at once
+
+
+@kernel
+def farthest_first(
+    axes: Axes, points: np.ndarray, chosen: np.ndarray, owners: np.ndarray, squares: np.ndarray
+) -> tuple[int, float]:
+    """Fill `chosen` on from its first entry, until no other point is left or it is full.
+
+    Returns how many were chosen, and the largest square. `owners` gets places in `chosen`.
+    """
+    squares[:] = np.inf
+    owners[: len(squares)] = 0
+    count, point = 0, np.int64(chosen[0])
+    while count < len(chosen) and squares[point] > 0:
+        pace_interrupts(count, len(squares) * len(axes))
+        chosen[count] = point
+        point = attract(axes, points, point, count, owners, squares)
+        count += 1
+    return count, np.float64(squares[point])
+
+
+@stage
+def attract(
+    axes: Axes, points: np.ndarray, point: int, owner: int, owners: np.ndarray, squares: np.ndarray
+) -> int:
+    """Give `owner` the points to which `point` is the nearest yet. Returns the farthest after."""
+    top = np.int32(0)
+    for i in range(len(squares)):
+        old, new = squares[i], column_square(axes, points, i, points, point)
+        owners[i], squares[i] = owner if new < old else owners[i], new if new < old else old
+        top = max(top, bits(squares[i]))
+    return farthest(squares, top)
+
+
+@stage
+def farthest(squares: np.ndarray, top: np.int32) -> int:
+    """The first of the points with the largest square, whose `bits` are `top`."""
+    best, most = 0, squares[0]
+    for start in range(0, len(squares), _RUN):
+        run = squares[start : start + _RUN]
+        for i in range(len(run) if bits(largest(run)) == top else 0):
+            if run[i] > most:
+                best, most = start + i, run[i]
+    return best
