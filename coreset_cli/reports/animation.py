@@ -54,37 +54,42 @@ def animate(
     progress: Callable[[float], None],
     wrappers: Sequence[Wrapper] = (),
 ) -> Animation:
-    """Each policy plays twice: to find when the last one ends, and to be drawn."""
-
-    def play[T](contender: Contender, watch: Callable[[Playthrough], T]) -> T:
-        with blaming(f"Playing {contender.label} failed."):
-            return watch(Playthrough(spec, settings, contender, range(seed, seed + 1), wrappers))
-
+    """The episode of one seed, until the last policy has ended it."""
     progress(0)
-    clocks = [play(contender, _step_times) for contender in contenders]
-    end, count = max(clock[-1] for clock in clocks), max_frames
-    if all(np.array_equal(clock, np.arange(len(clock))) for clock in clocks):  # time is in steps
-        count = min(count, int(end) + 1)
-    times, films = np.linspace(0, end, count), []
-    for done, (contender, clock) in enumerate(zip(contenders, clocks, strict=True), 1):
-        steps = np.searchsorted(clock, times, "right") - 1
-        films.append(play(contender, lambda game, steps=steps: _film(game, steps)))  # type: ignore[misc]
-        progress(done / len(contenders))
+    games, films = [], []
+    for contender in contenders:
+        with blaming(f"Playing {contender.label} failed."):
+            game = Playthrough(spec, settings, contender, range(seed, seed + 1), wrappers)
+            if game.worlds.takes_turns:  # its length is known only afterwards
+                game.finish()
+            games.append(game)
+    if games[0].worlds.takes_turns:
+        times = np.linspace(0, max(game.worlds.times()[0] for game in games), max_frames)
+        shoot = _in_hindsight
+    else:
+        times = np.unique(np.linspace(0, games[0].worlds.config.horizon, max_frames).round())
+        shoot = _step_by_step
+    for contender, game in zip(contenders, games, strict=True):
+        with blaming(f"Playing {contender.label} failed."):
+            films.append(shoot(game, times))
+        progress(len(films) / len(games))
     return Animation(times, [contender.label for contender in contenders], films)
 
 
-def _step_times(game: Playthrough) -> np.ndarray:
-    return np.array([0.0, *(game.worlds.times()[0] for _ in game)])
+def _in_hindsight(game: Playthrough, times: np.ndarray) -> list[Image.Image]:
+    """Time jumps from one decision to the next, so the frames are drawn from the ended episode."""
+    worlds: Any = game.worlds
+    end, last = worlds.times()[0], Image.fromarray(worlds.render(0))
+    return [Image.fromarray(worlds.render(0, time)) if time < end else last for time in times]
 
 
-def _film(game: Playthrough, steps: np.ndarray) -> list[Image.Image]:
-    """A picture after each of these numbers of steps."""
-    pictures, playing, taken = {}, iter(game), 0
-    for step in np.unique(steps):
-        for _ in range(step - taken):
-            next(playing, None)
-        pictures[step], taken = Image.fromarray(game.worlds.render(0)), step
-    return [pictures[step] for step in steps]
+def _step_by_step(game: Playthrough, times: np.ndarray) -> list[Image.Image]:
+    steps, film = iter(game), []
+    for time in times:
+        while game.running.any() and game.worlds.times()[0] < time:
+            next(steps)
+        film.append(Image.fromarray(game.worlds.render(0)))
+    return film
 
 
 def _tile(frames: Sequence[Image.Image], labels: Sequence[str]) -> Image.Image:

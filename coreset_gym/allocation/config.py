@@ -255,6 +255,10 @@ class Allocation(Scenario):
         """How the episodes of a log are made, and by how much its demand is multiplied."""
         return "replay", 1.0
 
+    def episode_spans(self, worlds: Any) -> np.ndarray | None:
+        are_copies = worlds.problem.n_distinct == 1
+        return np.zeros((worlds.n_worlds, 2), int) if are_copies else None
+
 
 def _is_list(value: Any) -> bool:
     return isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim > 0)

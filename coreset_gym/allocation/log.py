@@ -3,12 +3,15 @@
 import os
 from typing import Any, Literal, Self
 
+import numpy as np
 from pydantic import Field, field_validator
 
 from coreset_gym.allocation.config import Allocation
 from coreset_gym.allocation.demand.listing import Listing, list_log
 from coreset_gym.core.settings import default
 from coreset_gym.maps.grid import GridMap
+
+_ENOUGH_DAYS = 5  # of a log, for a fleet to be judged by them
 
 
 class TaskLog(Allocation):
@@ -70,3 +73,12 @@ class TaskLog(Allocation):
 
     def days(self) -> tuple[str, float]:
         return self.demand, self.demand_scale
+
+    def differing_days(self) -> dict[str, Any]:
+        return {"demand": "days" if self.problem().n_logged_days >= _ENOUGH_DAYS else "resampled"}
+
+    def episode_spans(self, worlds: Any) -> np.ndarray | None:
+        """A logged day stays the same day, whatever the starts and failures."""
+        if self.demand == "resampled":
+            return None
+        return np.repeat(worlds.state.clock["day"][:, None], 2, axis=1).astype(int)

@@ -18,7 +18,7 @@ from pydantic import (
 
 from coreset_gym.core.plugins import checked_callable, resolve
 
-FILE_SETTINGS = ("trace", "instance", "map")
+FILE_SETTINGS = ("trace", "instance", "map", "locations")
 
 
 class Settings(BaseModel):

@@ -1,6 +1,5 @@
 """Playing one batch of episodes to their ends."""
 
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -8,13 +7,13 @@ import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector.utils import batch_space, concatenate, create_empty_array
-from numba.core import event
 
 from coreset_baselines.baseline import OBSERVATION, VIEW
 from coreset_baselines.evaluation.contenders import Contender
 from coreset_baselines.evaluation.curves import Curves, sampled
 from coreset_baselines.evaluation.sensing import sensing_of
 from coreset_baselines.evaluation.wrappers import Wrapper
+from coreset_gym.compiler.stopwatch import Stopwatch
 from coreset_gym.core.actions import checked_actions
 from coreset_gym.core.worlds import KEEP, STEP, Worlds
 
@@ -55,19 +54,21 @@ class Playthrough:
         self.sees: str = getattr(self.policy, "sees", OBSERVATION)
         self.on_views = self.sees == VIEW and not self.worlds.takes_turns
         self.running, self.returns = np.ones(len(seeds), bool), np.zeros(len(seeds))
-        self.seconds = 0.0
+        self.thinking = Stopwatch()
         self._between = _Wrapped(self, wrappers, seeds.start) if wrappers else self
 
     def __iter__(self) -> Iterator[np.ndarray]:
         """Step until all episodes are over, and yield the mask of those that each step advanced."""
         while (advanced := self.running).any():
             seen = self._between.seen()
-            with event.install_timer("numba:compiler_lock", self._refund):
-                start = time.perf_counter()
+            with self.thinking.running():
                 answer = self.policy(seen)
-                self.seconds += time.perf_counter() - start
             self._between.carry_out(answer)
             yield advanced
+
+    def finish(self) -> None:
+        for _ in self:
+            pass
 
     def seen(self) -> np.ndarray:
         if self.on_views:
@@ -84,9 +85,6 @@ class Playthrough:
         self.observations = worlds.advance(orders, self.actions)
         self.returns = self.returns + readings["reward"] * self.running
         self.running = ~(readings["terminated"] | readings["truncated"])
-
-    def _refund(self, seconds: float) -> None:
-        self.seconds -= seconds
 
 
 class _Episode(gymnasium.Env):
@@ -164,7 +162,7 @@ def play(
         ),
         spans=spans,
         decisions=int(readings["steps"].sum()),
-        seconds=game.seconds,
+        seconds=game.thinking.seconds,
         sees=game.sees,
         view={**contender.settings, **sensing},
         views_are_partial=worlds.problem.views_are_partial,

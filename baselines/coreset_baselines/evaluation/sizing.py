@@ -127,7 +127,8 @@ class Sizing:
 
     def _verdict(self, policy: int) -> str:
         target, point = self.target, self.least_point(policy)
-        often = f" on {target.reliability:.0%} of {self.unit}s" if target.reliability else ""
+        share = f"{100 * target.reliability:g}%"
+        often = f" on at least {share} of these {self.unit}s" if target.reliability else ""
         if point is None:
             return f"no value tried meets {target}{often}."
         evaluation = self.evaluations[point]
@@ -186,10 +187,11 @@ def find_least(
         return sweep(spec, policies, variants, count, seed, **options | changes)
 
     replays: list[Evaluation] = []
-    if days and judged.problem.n_days != 1:
+    if days and judged.config.demand != "replay":
         as_logged = {key: value for key, value in settings.items() if not key.startswith("demand")}
         replays = run(as_logged, 1, reference=False, progress=lambda share: None)
-        episodes = min(episodes, judged.problem.n_days or episodes)
+        if judged.config.demand == "days":  # further episodes would repeat them
+            episodes = min(episodes, judged.problem.n_logged_days)
         reliability = _RELIABILITY if reliability is None else reliability
     goal = goal._replace(reliability=reliability or 0.0)
     return Sizing(setting, goal, run(days | settings, episodes), replays)
