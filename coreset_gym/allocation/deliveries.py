@@ -52,8 +52,8 @@ class Deliveries(Allocation):
 
     def draw_tasks(self, rng: np.random.Generator, count: int) -> dict[str, Any]:
         """From uniform numbers alone, which NumPy's releases do not change."""
-        gaps, urgency = rng.random((2, count))
-        release = _rush_times(-np.log1p(-gaps).cumsum() / self.arrival_rate)
+        pauses, urgency = rng.random((2, count))
+        release = _rush_times(-np.log1p(-pauses).cumsum() / self.arrival_rate)
         is_urgent = urgency < _URGENT_SHARE
         return {
             "position": _gathered(rng, count, self.n_hot_spots) * self.arena,

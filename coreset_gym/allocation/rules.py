@@ -16,6 +16,7 @@ from coreset_gym.compiler.rows import row
 from coreset_gym.core.worlds import RESET, STEP
 
 CHOSEN = -1  # the action of a step whose choices `choose_together` has made
+_WORLDS_PER_INTERRUPT = 256
 _LARGE = 20_000  # tasks, plus robots times slots: a view of more takes long enough for a Ctrl-C
 
 
@@ -44,6 +45,8 @@ def play(
         elif order == STEP:
             world.readings.reward = 0.0
         observe(world, max(world.clock.chooser, 0), observations[index], world.shown, world.mask)
+        if (index + 1 - start) % _WORLDS_PER_INTERRUPT == 0:
+            allow_interrupt()
 
 
 @inlined

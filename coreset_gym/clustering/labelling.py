@@ -5,6 +5,7 @@ Labels count from 0 in order of first appearance. `distances`, an (n, n) matrix 
 """
 
 from collections.abc import Sequence
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,6 +22,7 @@ from coreset_gym.clustering.methods import (
 from coreset_gym.clustering.metrics import METRICS, PATH
 from coreset_gym.core.checks import require_count
 from coreset_gym.core.settings import suggest
+from coreset_gym.core.streams import checked_seed
 from coreset_gym.maps.places import as_places, as_table, planar_points
 
 
@@ -85,7 +87,7 @@ def _label(points: ArrayLike, method: Method, distances: ArrayLike | None, seed:
         return np.empty(0, np.int64)
     if distances is not None:
         method = method._replace(metric=PATH)
-    places, stream = as_places(points), np.array([seed], np.uint64)
+    places, stream = as_places(points), np.array([checked_seed(seed)], np.uint64)
     recluster(places, np.arange(n, dtype=np.int32), as_table(distances, n), method, stream)
     _, first, labels = np.unique(places["cluster"], return_index=True, return_inverse=True)
     return first.argsort().argsort()[labels]
@@ -98,7 +100,7 @@ def _choice(name: str, value: str, choices: Sequence[str]) -> int:
 
 
 def _factor(value: float) -> float:
-    if not 0 < value < np.inf:
+    if not isinstance(value, Real) or not 0 < value < np.inf:
         raise ValueError(f"threshold_factor must be a positive number, not {value!r}.")
     return float(value)
 

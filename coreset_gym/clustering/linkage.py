@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from coreset_gym.clustering.metrics import allow_interrupt_after
 from coreset_gym.compiler.jit import allocating_kernel, inlined, kernel
 
 LINKAGES = ("average", "single", "complete")
@@ -10,16 +11,16 @@ AVERAGE, SINGLE, COMPLETE = range(3)
 
 @allocating_kernel
 def link(
-    gaps: np.ndarray, linkage: int, threshold: float, n_clusters: int, labels: np.ndarray
+    distances: np.ndarray, linkage: int, threshold: float, n_clusters: int, labels: np.ndarray
 ) -> int:
-    """Label the points, and count the clusters. `gaps`, the distance of each pair, is used up.
+    """Label the points, and count the clusters. `distances`, the distance of each pair, is used up.
 
     The tree is cut into `n_clusters`, or at `threshold` if that is 0.
     """
-    n = len(gaps)
+    n = len(distances)
     # A cluster is named after its lowest point. Point i's ended by joining `parent[i]` < i.
     parent, height, ended = np.empty(n, np.int32), np.empty(n), np.empty(n - 1, np.int32)
-    _build_tree(gaps, linkage, parent, height, ended)
+    _build_tree(distances, linkage, parent, height, ended)
     for _ in range(min(n_clusters, n) - 1):
         top = ended[0]
         for point in ended:
@@ -38,33 +39,34 @@ def link(
 
 @allocating_kernel
 def _build_tree(
-    gaps: np.ndarray, linkage: int, parent: np.ndarray, height: np.ndarray, ended: np.ndarray
+    distances: np.ndarray, linkage: int, parent: np.ndarray, height: np.ndarray, ended: np.ndarray
 ) -> None:
-    n = len(gaps)
+    n = len(distances)
     chain, size = np.empty(n, np.int32), np.empty(n, np.int32)
     gone = np.empty(n, np.float32)  # infinite for a cluster that has ended, else 0
     for i in range(n):
-        gaps[i, i], parent[i], height[i], size[i], gone[i] = np.inf, -1, 0.0, 1, 0.0
+        distances[i, i], parent[i], height[i], size[i], gone[i] = np.inf, -1, 0.0, 1, 0.0
     depth = 0
     for merge in range(n - 1):
-        depth = _extend_chain(gaps, gone, chain, depth) - 2
+        depth = _extend_chain(distances, gone, chain, depth) - 2
         a, b = min(chain[depth], chain[depth + 1]), max(chain[depth], chain[depth + 1])
-        height[a] = height[b] = max(gaps[a, b], height[a], height[b])
+        height[a] = height[b] = max(distances[a, b], height[a], height[b])
         parent[b], ended[merge], gone[b] = a, b, np.inf
-        _combine(gaps[a], gaps[b], linkage, np.float32(size[b] / (size[a] + size[b])))
+        _combine(distances[a], distances[b], linkage, np.float32(size[b] / (size[a] + size[b])))
         size[a] += size[b]
-        gaps[a, a] = np.inf
+        distances[a, a] = np.inf
         for i in range(n):
-            gaps[i, a] = gaps[a, i]
+            distances[i, a] = distances[a, i]
+        allow_interrupt_after(merge, n)
 
 
 @kernel
-def _extend_chain(gaps: np.ndarray, gone: np.ndarray, chain: np.ndarray, depth: int) -> int:
+def _extend_chain(distances: np.ndarray, gone: np.ndarray, chain: np.ndarray, depth: int) -> int:
     """Follow nearest neighbours until the last two are each other's. Returns the new depth."""
     if depth == 0:
         chain[0], depth = 0, 1
     while True:
-        own, least = gaps[chain[depth - 1]], np.float32(np.inf)
+        own, least = distances[chain[depth - 1]], np.float32(np.inf)
         for i in range(len(own)):
             least = min(least, own[i] + gone[i])
         if depth > 1 and own[chain[depth - 2]] <= least:

@@ -2,30 +2,36 @@
 
 import numpy as np
 
-from coreset_gym.clustering.metrics import EUCLIDEAN, Cloud
+from coreset_gym.clustering.metrics import EUCLIDEAN, Cloud, allow_interrupt_after
+from coreset_gym.compiler.interrupts import allow_interrupt
 from coreset_gym.compiler.jit import allocating_kernel, inlined
 from coreset_gym.core.streams import below, uniform
 
 _RESTARTS = 10
 _MAX_ROUNDS = 100
+_LONG_ROUND = 20_000  # points times centres
 _X, _Y, _MEDOID, _COUNT, _SCATTER = range(5)  # the columns of `centres`
 
 
 @allocating_kernel
-def split(cloud: Cloud, gaps: np.ndarray, k: int, stream: np.ndarray, labels: np.ndarray) -> float:
+def split(
+    cloud: Cloud, distances: np.ndarray, k: int, stream: np.ndarray, labels: np.ndarray
+) -> float:
     """Label the points with the best of several runs. Returns the farthest from its centre.
 
-    `gaps` holds the distance of each pair, unless the metric is Euclidean.
+    `distances` holds the distance of each pair, unless the metric is Euclidean.
     """
     n = len(labels)
     centres, trial, squares = np.empty((k, 5)), np.empty(n, np.int32), np.empty(n)
     least, radius = np.inf, 0.0
     for _ in range(_RESTARTS if k > 1 else 1):
-        _seed(cloud, gaps, centres, stream, trial, squares)
+        _seed(cloud, distances, centres, stream, trial, squares)
         inertia = np.inf
         for _ in range(_MAX_ROUNDS):
-            _recentre(cloud, gaps, centres, trial)
-            before, inertia = inertia, _assign(cloud, gaps, centres, trial, squares)
+            _recentre(cloud, distances, centres, trial)
+            before, inertia = inertia, _assign(cloud, distances, centres, trial, squares)
+            if n * k > _LONG_ROUND:
+                allow_interrupt()
             if inertia >= before:
                 break
         if inertia < least:
@@ -38,7 +44,7 @@ def split(cloud: Cloud, gaps: np.ndarray, k: int, stream: np.ndarray, labels: np
 @inlined
 def _attract(
     cloud: Cloud,
-    gaps: np.ndarray,
+    distances: np.ndarray,
     centres: np.ndarray,
     label: int,
     labels: np.ndarray,
@@ -50,10 +56,11 @@ def _attract(
         if cloud.metric == EUCLIDEAN:
             square = (cloud.x[i] - x) ** 2 + (cloud.y[i] - y) ** 2
         else:
-            square = np.float64(gaps[medoid, i]) ** 2
+            square = np.float64(distances[medoid, i]) ** 2
         own = squares[i] if label else np.inf
         labels[i] = label if square < own else labels[i]
         squares[i] = min(square, own)
+    allow_interrupt_after(label, len(labels))
 
 
 @inlined
@@ -67,7 +74,7 @@ def _total(values: np.ndarray) -> float:
 @inlined
 def _seed(
     cloud: Cloud,
-    gaps: np.ndarray,
+    distances: np.ndarray,
     centres: np.ndarray,
     stream: np.ndarray,
     labels: np.ndarray,
@@ -77,7 +84,7 @@ def _seed(
     for label in range(len(centres)):
         centres[label, _X], centres[label, _Y] = cloud.x[pick], cloud.y[pick]
         centres[label, _MEDOID] = pick
-        _attract(cloud, gaps, centres, label, labels, squares)
+        _attract(cloud, distances, centres, label, labels, squares)
         left, pick = uniform(stream) * _total(squares), 0
         while pick < len(labels) - 1 and left >= squares[pick]:
             left -= squares[pick]
@@ -86,15 +93,19 @@ def _seed(
 
 @inlined
 def _assign(
-    cloud: Cloud, gaps: np.ndarray, centres: np.ndarray, labels: np.ndarray, squares: np.ndarray
+    cloud: Cloud,
+    distances: np.ndarray,
+    centres: np.ndarray,
+    labels: np.ndarray,
+    squares: np.ndarray,
 ) -> float:
     for label in range(len(centres)):
-        _attract(cloud, gaps, centres, label, labels, squares)
+        _attract(cloud, distances, centres, label, labels, squares)
     return _total(squares)
 
 
 @inlined
-def _recentre(cloud: Cloud, gaps: np.ndarray, centres: np.ndarray, labels: np.ndarray) -> None:
+def _recentre(cloud: Cloud, distances: np.ndarray, centres: np.ndarray, labels: np.ndarray) -> None:
     for label in range(len(centres)):
         centres[label, _COUNT], centres[label, _SCATTER] = 0, np.inf
     for i in range(len(labels)):
@@ -107,6 +118,7 @@ def _recentre(cloud: Cloud, gaps: np.ndarray, centres: np.ndarray, labels: np.nd
         else:
             scatter = 0.0
             for j in range(len(labels)):
-                scatter += np.float64(gaps[i, j]) ** 2 if labels[j] == labels[i] else 0.0
+                scatter += np.float64(distances[i, j]) ** 2 if labels[j] == labels[i] else 0.0
             if scatter < centre[_SCATTER]:
                 centre[_MEDOID], centre[_SCATTER] = i, scatter
+            allow_interrupt_after(i, len(labels))

@@ -37,16 +37,16 @@ def recluster(
     all_pairs = method.kind == AGGLOMERATIVE or metric != EUCLIDEAN
     if all_pairs and n > MAX_POINTS:
         raise ValueError(_TOO_MANY)
-    gaps, labels = np.empty((n if all_pairs else 1, n), np.float32), np.empty(n, np.int32)
+    distances, labels = np.empty((n if all_pairs else 1, n), np.float32), np.empty(n, np.int32)
     threshold = np.inf
     if all_pairs or method.kind == KMEANS_THRESHOLD:
-        threshold = method.factor * measure_pairs(cloud, gaps)
+        threshold = method.factor * measure_pairs(cloud, distances)
     if method.kind == AGGLOMERATIVE:
-        count = link(gaps, method.linkage, threshold, method.n_clusters, labels)
+        count = link(distances, method.linkage, threshold, method.n_clusters, labels)
     else:
         count = min(method.n_clusters, n) if method.kind == KMEANS else 1
         most = count if method.kind == KMEANS else n
-        while split(cloud, gaps, count, stream, labels) > threshold and count < most:
+        while split(cloud, distances, count, stream, labels) > threshold and count < most:
             count += 1
     for i in range(n):
         places[members[i]].cluster = labels[i]

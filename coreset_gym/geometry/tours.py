@@ -5,16 +5,19 @@ from numpy.typing import ArrayLike
 
 from coreset_gym.compiler.instructions import lowest_bit
 from coreset_gym.compiler.jit import allocating_kernel, inlined, kernel, stage
+from coreset_gym.geometry.long_tours import shorten_long
+from coreset_gym.geometry.tour_moves import leg, move_gain, move_stretch, reversal_pays, reverse
 from coreset_gym.maps.places import as_places, as_table, distance
 
 MAX_EXACT = 12  # Held-Karp's work doubles with each stop; longer paths get local search
-_GAIN = 1 - 1e-12  # a move must beat rounding, or the search could cycle
+MAX_THOROUGH = 200  # up to here the search tries every move, and beyond only those to near stops
 
 
 def shortest_path(points: ArrayLike, distances: ArrayLike | None = None) -> np.ndarray:
     """An order in which to visit all points, starting at the first and ending anywhere.
 
     It is the shortest for up to `MAX_EXACT` points after the first, and a local optimum beyond.
+    `distances`, an (n, n) matrix, takes the place of straight lines between the (n, 2) `points`.
     """
     places = as_places(points)
     path = np.arange(len(places), dtype=np.int32)
@@ -30,7 +33,9 @@ def shorten(places: np.ndarray, table: np.ndarray, path: np.ndarray, n_new: int)
     if last <= MAX_EXACT:
         _held_karp(places, table, path)
     elif n_new == 1:
-        _move_stretch(places, table, path, last, last)
+        _move_best(places, table, path, last, last)
+    elif last > MAX_THOROUGH:
+        shorten_long(places, table, path)
     else:
         _nearest_first(places, table, path)
         while _reverse_stretches(places, table, path) or _move_stretches(places, table, path):
@@ -45,7 +50,7 @@ def _held_karp(places: np.ndarray, table: np.ndarray, path: np.ndarray) -> None:
     for i in range(n):
         stops[i], rest[0, i] = path[i + 1], 0.0
         for j in range(n):
-            legs[i, j] = _leg(places, table, path, i + 1, j + 1)
+            legs[i, j] = leg(places, table, path, i + 1, j + 1)
     _fill_ways(legs, rest)
     ahead = (1 << n) - 1
     for step in range(n):
@@ -79,24 +84,11 @@ def _fill_ways(legs: np.ndarray, rest: np.ndarray) -> None:
 
 
 @inlined
-def _leg(places: np.ndarray, table: np.ndarray, path: np.ndarray, i: int, j: int) -> float:
-    """The distance between two positions of a path. Past its end, nothing is left to travel."""
-    return distance(table, places[path[i]], places[path[j]]) if j < len(path) else 0.0
-
-
-@kernel
-def _reverse(path: np.ndarray, first: int, last: int) -> None:
-    while first < last:
-        path[first], path[last] = path[last], path[first]
-        first, last = first + 1, last - 1
-
-
-@inlined
 def _nearest_first(places: np.ndarray, table: np.ndarray, path: np.ndarray) -> None:
     for i in range(1, len(path)):
         best, least = i, np.inf
         for j in range(i, len(path)):
-            length = _leg(places, table, path, i - 1, j)
+            length = leg(places, table, path, i - 1, j)
             if length < least:
                 best, least = j, length
         path[i], path[best] = path[best], path[i]
@@ -108,10 +100,8 @@ def _reverse_stretches(places: np.ndarray, table: np.ndarray, path: np.ndarray) 
     improved = False
     for i in range(1, len(path)):
         for j in range(i + 1, len(path)):
-            old = _leg(places, table, path, i - 1, i) + _leg(places, table, path, j, j + 1)
-            new = _leg(places, table, path, i - 1, j) + _leg(places, table, path, i, j + 1)
-            if new < old * _GAIN:
-                _reverse(path, i, j)
+            if reversal_pays(places, table, path, i, j):
+                reverse(path, i, j)
                 improved = True
     return improved
 
@@ -122,28 +112,20 @@ def _move_stretches(places: np.ndarray, table: np.ndarray, path: np.ndarray) -> 
     improved = False
     for first in range(1, len(path)):
         for last in range(first, min(first + 3, len(path))):
-            improved |= _move_stretch(places, table, path, first, last)
+            improved |= _move_best(places, table, path, first, last)
     return improved
 
 
 @kernel
-def _move_stretch(
+def _move_best(
     places: np.ndarray, table: np.ndarray, path: np.ndarray, first: int, last: int
 ) -> bool:
     """Move `path[first : last + 1]` to where it adds least, if that shortens the path."""
-    cut = _leg(places, table, path, first - 1, first) + _leg(places, table, path, last, last + 1)
-    bridge = _leg(places, table, path, first - 1, last + 1)
     best, most = -1, 0.0
     for i in range(len(path)):
-        if i < first - 1 or i > last:
-            old = cut + _leg(places, table, path, i, i + 1)
-            new = _leg(places, table, path, i, first) + _leg(places, table, path, last, i + 1)
-            if old * _GAIN - new - bridge > most:
-                best, most = i, old * _GAIN - new - bridge
-    if best < 0:
-        return False
-    low, middle, high = (best + 1, first, last) if best < first else (first, last + 1, best)
-    _reverse(path, low, middle - 1)
-    _reverse(path, middle, high)
-    _reverse(path, low, high)
-    return True
+        gain = move_gain(places, table, path, first, last, i)
+        if gain > most:
+            best, most = i, gain
+    if best >= 0:
+        move_stretch(path, first, last, best)
+    return best >= 0

@@ -30,6 +30,8 @@ class GridMap:
     walls: np.ndarray | None = dataclasses.field(default=None, repr=False)  # before narrowing
 
     def __post_init__(self) -> None:
+        if self.free.ndim != 2 or self.free.dtype != bool:
+            raise ValueError("A map's free cells must be a 2-D array of bools.")
         if not self.free.any():
             cause = f" for a robot of robot_radius={self.robot_radius:g}" * (self.robot_radius > 0)
             raise ValueError(f"{self.name} has no free cell{cause}.")
@@ -67,7 +69,10 @@ class GridMap:
         return self.table(cells)[np.ix_(index, index)]
 
     def table(self, cells: np.ndarray) -> np.ndarray:
-        """As `distances`, between cells."""
+        """As `distances`, between cells, which are flat indices into `free`."""
+        cells = np.asarray(cells)
+        if cells.ndim != 1 or cells.dtype.kind not in "iu" or (cells // self.free.size).any():
+            raise ValueError(f"cells must be a list of whole numbers below {self.free.size:,}.")
         most = min(MAX_SITES, MAX_WORK // int(self.free.sum()))
         if len(cells) > most:
             raise ValueError(
@@ -128,8 +133,8 @@ class GridMap:
         blocked = np.flatnonzero(~(inside & self.free.flat[cells]))
         moved = points.copy()
         if len(blocked):
-            gaps, nearest = KDTree(self.floor).query(points[blocked])
-            moved[blocked[gaps <= reach]] = self.floor[nearest[gaps <= reach]]
+            ways, nearest = KDTree(self.floor).query(points[blocked])
+            moved[blocked[ways <= reach]] = self.floor[nearest[ways <= reach]]
         return moved
 
     def _cells(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from coreset_gym.compiler.jit import inlined
 from coreset_gym.core.batch import Record, shared
-from coreset_gym.core.checks import checked_points
+from coreset_gym.core.checks import MAX_COORDINATE, checked_points
 
 PLACE = np.dtype((np.record, [("x", "f8"), ("y", "f8"), ("site", "i4"), ("cluster", "i4")]))
 
@@ -48,6 +48,6 @@ def as_table(distances: ArrayLike | None, n_points: int = 0) -> np.ndarray:
     table = shared(distances, np.float64)
     if table.shape != (n_points, n_points):
         raise ValueError(f"distances must have the shape {(n_points,) * 2}, not {table.shape}.")
-    if not (np.isfinite(table).all() and (table >= 0).all() and np.allclose(table, table.T)):
-        raise ValueError("distances must be finite, symmetric and not negative.")
+    if not (((table >= 0) & (table <= MAX_COORDINATE)).all() and np.allclose(table, table.T)):
+        raise ValueError(f"distances must be finite, symmetric, and from 0 to {MAX_COORDINATE:g}.")
     return shared((table + table.T) / 2, np.float64)

@@ -4,9 +4,11 @@ import heapq
 
 import numpy as np
 
+from coreset_gym.compiler.interrupts import allow_interrupt
 from coreset_gym.compiler.jit import allocating_kernel, kernel
 
 DIAGONAL = 2**0.5
+_CELLS_PER_INTERRUPT = 16_384
 _STEPS = ((0, 1), (1, 0), (0, -1), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1))  # (rows, columns)
 
 
@@ -39,7 +41,11 @@ def a_star(
     lengths = np.full(len(moves), np.inf)
     lengths[start] = 0.0
     frontier = [(0.0, -0.0, start)]  # among equal estimates, the longest path so far goes first
+    n_popped = 0
     while frontier:
+        n_popped += 1
+        if n_popped % _CELLS_PER_INTERRUPT == 0:
+            allow_interrupt()
         _, negated, cell = heapq.heappop(frontier)
         if cell == goal:
             break

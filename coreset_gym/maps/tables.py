@@ -1,5 +1,6 @@
 """Tables of path lengths between cells. A slow one is kept on disk, and the last few in memory."""
 
+import functools
 import hashlib
 import logging
 
@@ -11,20 +12,22 @@ from coreset_gym.storage import store
 MAX_SITES = 8_192  # 0.5 GB
 MAX_WORK = 2 * 10**10  # sites times free cells: some minutes
 _SLOW = 10**7
-_recent: dict[str, np.ndarray] = {}
 
 
 def path_table(moves: np.ndarray, offsets: np.ndarray, cells: np.ndarray) -> np.ndarray:
     """The read-only lengths, in cells, between all of these. Infinite where there is no path."""
-    key = hashlib.sha256(b"".join(each.tobytes() for each in (offsets, moves, cells))).hexdigest()
-    if key not in _recent:
-        slow = len(cells) * np.count_nonzero(moves) > _SLOW
-        table = _stored(key, moves, offsets, cells) if slow else _search(moves, offsets, cells)
-        table.flags.writeable = False
-        if len(_recent) == 4:
-            del _recent[next(iter(_recent))]
-        _recent[key] = table
-    return _recent[key]
+    return _remembered(offsets.tobytes(), moves.tobytes(), cells.astype(np.int64).tobytes())
+
+
+@functools.lru_cache(maxsize=4)
+def _remembered(*contents: bytes) -> np.ndarray:
+    offsets, moves, cells = map(np.frombuffer, contents, ("i8", "u1", "i8"), strict=True)
+    if len(cells) * np.count_nonzero(moves) > _SLOW:
+        table = _stored(hashlib.sha256(b"".join(contents)).hexdigest(), moves, offsets, cells)
+    else:
+        table = _search(moves, offsets, cells)
+    table.flags.writeable = False
+    return table
 
 
 def _stored(key: str, moves: np.ndarray, offsets: np.ndarray, cells: np.ndarray) -> np.ndarray:
@@ -42,7 +45,7 @@ def _stored(key: str, moves: np.ndarray, offsets: np.ndarray, cells: np.ndarray)
 def _search(moves: np.ndarray, offsets: np.ndarray, cells: np.ndarray) -> np.ndarray:
     table = np.empty((len(cells), len(cells)))
     lengths, queues = np.empty(len(moves)), np.empty((2, len(moves)), np.int32)
-    for i, cell in enumerate(cells.tolist()):
+    for i, cell in enumerate(cells.tolist()):  # Ctrl-C gets through between two floods
         lengths.fill(np.inf)
         flood(moves, offsets, cell, lengths, queues)
         table[i, i:] = table[i:, i] = lengths[cells[i:]]

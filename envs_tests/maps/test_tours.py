@@ -6,8 +6,8 @@ from scipy.spatial.distance import pdist, squareform
 from coreset_gym.geometry.tours import MAX_EXACT, shortest_path
 
 
-def length(gaps, order):
-    return gaps[order[..., :-1], order[..., 1:]].sum(axis=-1)
+def length(distances, order):
+    return distances[order[..., :-1], order[..., 1:]].sum(axis=-1)
 
 
 def test_held_karp_matches_brute_force():
@@ -17,22 +17,22 @@ def test_held_karp_matches_brute_force():
         for _ in range(5):
             points = rng.uniform(size=(n, 2))
             for given in (None, squareform(rng.uniform(size=n * (n - 1) // 2))):
-                gaps = squareform(pdist(points)) if given is None else given
+                distances = squareform(pdist(points)) if given is None else given
                 order = shortest_path(points, given)
                 assert order[0] == 0
                 assert sorted(order) == list(range(n))
-                assert np.isclose(length(gaps, order), length(gaps, orders).min())
+                assert np.isclose(length(distances, order), length(distances, orders).min())
 
 
 def test_no_reversal_or_move_shortens_a_long_path():
     points = np.random.default_rng(1).uniform(size=(3 * MAX_EXACT, 2))
-    gaps, order = squareform(pdist(points)), shortest_path(points)
+    distances, order = squareform(pdist(points)), shortest_path(points)
     assert order[0] == 0
     assert sorted(order) == list(range(len(points)))
     for i, j in itertools.permutations(range(1, len(order)), 2):
         moved = np.insert(np.delete(order, i), j, order[i])
         flipped = np.concatenate([order[:i], order[i : j + 1][::-1], order[max(i, j + 1) :]])
-        assert min(length(gaps, moved), length(gaps, flipped)) >= length(gaps, order) - 1e-9
+        assert min(length(distances, moved), length(distances, flipped)) >= length(distances, order) - 1e-9
 
 
 def test_coinciding_stops_do_not_make_the_search_cycle():
