@@ -5,7 +5,7 @@ without reference counting, which makes array views free and allocation impossib
 temporaries come from `scratch`, large ones live in the state.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numba
@@ -73,8 +73,10 @@ def _open_to_kernels(function: Any, apart: bool, **options: Any) -> Any:
     return function
 
 
-def part[Class: type](cls: Class) -> Class:
+def part[Class: type](cls: Class, defaults: Mapping[str, Any] = {}) -> Class:
     """Let kernels call the `@kernel` methods of a NamedTuple. The choice is made by type."""
+    for name in defaults.keys() - vars(cls).keys():
+        setattr(cls, name, defaults[name])
     cls._is_part = True  # type: ignore[attr-defined]
     for name, member in vars(cls).items():
         if hasattr(member, "py_func") and name not in _METHODS:

@@ -32,9 +32,14 @@ def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
     return room[start : start + size].view(dtype).reshape(shape)
 
 
+def record_type(**fields: DTypeLike) -> np.dtype:
+    """Of records whose fields are read and written as attributes."""
+    return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
+
+
 def records(n_worlds: int, **fields: DTypeLike) -> np.ndarray:
-    """One zeroed record per world, whose fields are read and written as attributes."""
-    return np.zeros(n_worlds, np.dtype((np.record, np.dtype(list(fields.items()), align=True))))
+    """One zeroed record per world."""
+    return np.zeros(n_worlds, record_type(**fields))
 
 
 def leaves(tree: Any) -> Iterator[Any]:

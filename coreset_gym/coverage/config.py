@@ -1,17 +1,21 @@
 """The settings that every coverage scenario has."""
 
+import os
 from collections.abc import Sequence
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
-from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat
+from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, field_validator
 
 from coreset_gym.core.plugins import checked_callable
 from coreset_gym.core.settings import Scenario
 from coreset_gym.coverage.frame import Frame
+from coreset_gym.coverage.objectives import find_objective
+from coreset_gym.maps import GridMap, load_map
 
 MAX_ROBOTS = 1_000
 MAX_SLOTS = 4_096
+MAX_OBSTACLES = 1_000
 MAX_SEATS = 100_000_000  # clients times worlds
 
 COMPRESSORS = {
@@ -31,10 +35,28 @@ def _checked_compressor(value: Any) -> Any:
     return value
 
 
+def _checked_objective(name: str) -> str:
+    find_objective(name)
+    return name
+
+
+class Limit(NamedTuple):
+    """Marks a setting that turns a limit on: see `coverage.limits`."""
+
+    part: str  # `module:Name`
+    only_for: type = object  # the kind of value that does so
+
+
+def _limit(module: str, name: str, only_for: type = object) -> Limit:
+    return Limit(f"coreset_gym.coverage.limits.{module}:{name}", only_for)
+
+
 Point = tuple[float, ...]
 Arena = Annotated[tuple[PositiveFloat, ...], Field(min_length=2, max_length=16)]
 Tether = tuple[int, int | Point, NonNegativeFloat]
-Objective = Literal["cover", "connected"]
+Speed = NonNegativeFloat | tuple[NonNegativeFloat, ...]
+Starts = tuple[Point, ...] | Literal["random"] | None
+Objective = Annotated[str, AfterValidator(_checked_objective)]
 Compressor = Annotated[Any, AfterValidator(_checked_compressor)]
 
 
@@ -48,22 +70,60 @@ class Coverage(Scenario):
         {"compressor", "coreset_size", "sensing_range"}
     )
 
+    reports_correction: ClassVar[bool] = False  # even where only tethers and links are on
+
     arena: Arena = Field((100, 100), description="side lengths; a third is the height")
     origin: Point | None = Field(None, description="the arena's lower corner; 0 if unset")
     min_altitude: float = Field(0, ge=0, description="how far robots stay above the floor")
     n_robots: int = Field(5, ge=1, le=MAX_ROBOTS, description="the size of the team")
-    robot_starts: tuple[Point, ...] | None = Field(
-        None, description="a position per robot; near the centre if unset"
+    robot_starts: Starts = Field(
+        None, description="a position per robot, or 'random'; near the centre if unset"
     )
-    max_speed: float = Field(2, ge=0, description="the longest move of a robot in one step")
-    tethers: tuple[Tether, ...] = Field(
+    max_speed: Annotated[Speed, _limit("speeds", "MixedSpeeds", tuple)] = Field(
+        2, description="the longest move in one step: one for all robots, or one for each"
+    )
+    max_acceleration: float | None = Field(
+        None, ge=0, description="the most that a request may differ from the robot's last move"
+    )
+    tethers: Annotated[tuple[Tether, ...], _limit("tethers", "Tethers")] = Field(
         (), max_length=10 * MAX_ROBOTS, description="(robot, other robot or fixed point, length)"
     )
-    link_range: float | None = Field(None, gt=0, description="the longest radio link")
+    link_range: Annotated[float | None, _limit("links", "Links")] = Field(
+        None, gt=0, description="the longest radio link"
+    )
     base_station: Point | None = Field(None, description="a fixed node of the radio network")
-    objective: Objective = Field("cover", description="cover or connected")
+    robot_radius: Annotated[float, _limit("bodies", "Bodies")] = Field(
+        0, ge=0, description="robots are balls that overlap no other and no obstacle"
+    )
+    obstacles: Annotated[tuple[Point, ...], _limit("obstacles", "Obstacles")] = Field(
+        (), max_length=MAX_OBSTACLES, description="discs (x, y, radius) and boxes (x0, y0, x1, y1)"
+    )
+    n_obstacles: Annotated[int, _limit("obstacles", "Obstacles")] = Field(
+        0, ge=0, le=MAX_OBSTACLES, description="discs that are drawn anew for each episode"
+    )
+    obstacle_radius: tuple[NonNegativeFloat, NonNegativeFloat] | None = Field(
+        None, description="their least and greatest radius; 3% to 8% of the shorter side if unset"
+    )
+    map: Annotated[Any, _limit("obstacles", "Obstacles")] = Field(
+        None, description="a floor plan whose walls stop robots: 'office', a file or an array"
+    )
+    map_resolution: PositiveFloat | None = Field(
+        None, description="the side of a cell, for a map that does not say"
+    )
+    objective: Objective = Field(
+        "cover", description="cover, connected, mean, a percentile such as p95, unserved or delay"
+    )
+    robot_reward: Literal["team", "difference"] = Field(
+        "team", description="the team's reward, or what the cost would rise by without the robot"
+    )
+    terrain: Literal["suburban", "urban", "dense_urban", "high_rise"] = Field(
+        "urban", description="what stands between drones and clients, under delay"
+    )
+    frequency: float = Field(2e9, ge=1e6, le=1e12, description="of the radio, in hertz")
+    bandwidth: float = Field(20e6, ge=1, le=1e12, description="that all robots share, in hertz")
+    power: float = Field(30, ge=-100, le=100, description="with which each robot sends, in dBm")
     service_range: float | None = Field(
-        None, ge=0, description="report the share of clients this near to a robot"
+        None, ge=0, description="a client this near to a robot counts as served"
     )
     horizon: int = Field(256, ge=1, le=10**12, description="steps in an episode")
     compressor: Compressor = Field(
@@ -73,6 +133,51 @@ class Coverage(Scenario):
     sensing_range: float | None = Field(
         None, gt=0, description="how far each robot's own view reaches"
     )
+
+    @field_validator("map")
+    @classmethod
+    def _check_map(cls, value: Any) -> Any:
+        if isinstance(value, str) and value.lower() == "none":
+            return None
+        return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+    @field_validator("obstacles")
+    @classmethod
+    def _check_obstacles(cls, obstacles: tuple[Point, ...]) -> tuple[Point, ...]:
+        for each in obstacles:
+            if len(each) not in (3, 4) or (len(each) == 3 and each[2] < 0):
+                raise ValueError(f"{each} is no disc (x, y, radius), and no box (x0, y0, x1, y1)")
+        return obstacles
+
+    def problem(self) -> Any:
+        return Scenario.problem(self.on_map())
+
+    def floor_plan(self) -> GridMap | None:
+        return None if self.map is None else load_map(self.map, resolution=self.map_resolution)
+
+    def on_map(self) -> Self:
+        """These settings, in an arena that spans their map unless they give one."""
+        if "arena" in self.model_fields_set or (plan := self.floor_plan()) is None:
+            return self
+        height, width = plan.free.shape
+        cos, sin = np.cos(plan.yaw), np.sin(plan.yaw)
+        corners = np.array([(0, 0), (width, 0), (0, height), (width, height)]) * plan.resolution
+        corners = corners @ [[cos, sin], [-sin, cos]] + plan.origin
+        above = (self.arena or ())[2:]
+        arena = *np.ptp(corners, axis=0).tolist(), *above
+        origin = *corners.min(axis=0).tolist(), *(self.origin or (0.0,) * len(arena))[2:]
+        return self.model_copy(update={"arena": arena, "origin": origin})
+
+    def limit_settings(self) -> dict[str, str]:
+        """The settings that turn a limit on here, each with its part."""
+        marks = {
+            name: mark
+            for parent in reversed(type(self).__mro__)
+            for name, field in getattr(parent, "model_fields", {}).items()
+            for mark in field.metadata
+            if isinstance(mark, Limit) and isinstance(getattr(self, name), mark.only_for)
+        }
+        return {name: mark.part for name, mark in marks.items() if _is_on(getattr(self, name))}
 
     def count_seats(self) -> int:
         """The most clients that are present at once."""
@@ -99,11 +204,16 @@ class Coverage(Scenario):
             return
         self._check_points("origin", [self.origin])
         self._check_points("base_station", [self.base_station])
-        self._check_points("robot_starts", self.robot_starts or [])
+        if isinstance(self.robot_starts, tuple):
+            self._check_points("robot_starts", self.robot_starts)
         self._check_points("tethers", [end for _, end, _ in self.tethers if isinstance(end, tuple)])
-        if self.robot_starts is not None and len(self.robot_starts) != self.n_robots:
-            count = len(self.robot_starts)
-            raise ValueError(f"robot_starts has {count} positions, for n_robots={self.n_robots}")
+        for name, noun in (("robot_starts", "positions"), ("max_speed", "speeds")):
+            if isinstance(each := getattr(self, name), tuple) and len(each) != self.n_robots:
+                raise ValueError(f"{name} has {len(each)} {noun}, for n_robots={self.n_robots}")
+        if self.map is None and self.map_resolution is not None:
+            raise ValueError("map_resolution describes a map, and none is set")
+        if self.reward is not None and self.robot_reward == "difference":
+            raise ValueError("robot_reward='difference' follows the objective, and not a reward")
         if self.min_altitude > (self.arena[2] if len(self.arena) > 2 else 0):
             raise ValueError(f"min_altitude={self.min_altitude:g} needs an arena at least as high")
         for tether in self.tethers:
@@ -123,3 +233,7 @@ class Coverage(Scenario):
             if point is not None and len(point) not in sizes:
                 count = len(self.arena)
                 raise ValueError(f"{point} in {name} needs {count} coordinates, as the arena has")
+
+
+def _is_on(value: Any) -> bool:
+    return bool(value) if isinstance(value, int | float | tuple | None) else True

@@ -8,10 +8,11 @@ from pydantic import Field, NonNegativeFloat
 from coreset_gym.core.batch import shared
 from coreset_gym.core.plugins import objects
 from coreset_gym.core.settings import default
-from coreset_gym.coverage.config import Arena, Compressor, Coverage, Objective, Tether
+from coreset_gym.coverage.config import Arena, Compressor, Coverage, Objective, Speed, Starts, Tether
 from coreset_gym.coverage.custom import Motion, UserMotion
 from coreset_gym.coverage.frame import Frame
 from coreset_gym.coverage.motion.depots import DepotMotion
+from coreset_gym.coverage.motion.flocks import FlockMotion
 from coreset_gym.coverage.motion.groups import GroupMotion
 from coreset_gym.coverage.motion.walkers import WalkerMotion
 
@@ -86,7 +87,7 @@ class Tethered(Simulated):
     n_clients: int = default(Simulated, "n_clients", 5)
     client_speed: float = default(Simulated, "client_speed", 0.5)
     n_robots: int = default(Coverage, "n_robots", 2)
-    max_speed: float = default(Coverage, "max_speed", 0.4)
+    max_speed: Speed = default(Coverage, "max_speed", 0.4)
     tethers: tuple[Tether, ...] = default(Coverage, "tethers", ((0, (0, 8), 6), (1, 0, 5)))
     objective: Objective = default(Coverage, "objective", "connected")
     compressor: Compressor = default(Coverage, "compressor", "kinematic")
@@ -135,5 +136,38 @@ class Crowd(Roaming):
     n_groups: int = default(Roaming, "n_groups", 12)
     n_loners: int = default(Roaming, "n_loners", 20)
     n_robots: int = default(Coverage, "n_robots", 10)
-    max_speed: float = default(Coverage, "max_speed", 15)
+    max_speed: Speed = default(Coverage, "max_speed", 15)
     coreset_size: int = default(Coverage, "coreset_size", 64)
+
+
+class Flocking(Coverage):
+    """The base of scenarios whose clients roam in groups of unequal size, drawn anew each time."""
+
+    reports_correction = True
+
+    n_clients: int = Field(2_000, ge=1, description="how many clients there are")
+    n_groups: int = Field(8, ge=1, le=1_000_000, description="groups that share the clients")
+    group_spread: float = Field(35, ge=0, description="the standard deviation within a group")
+    client_speed: float = Field(1.5, ge=0, description="the length of a group's step")
+
+    def count_seats(self) -> int:
+        return self.n_clients
+
+    def motion(self, n_worlds: int, frame: Frame) -> Any:
+        spread, speed = self.group_spread / frame.scale, self.client_speed / frame.scale
+        return FlockMotion.new(n_worlds, frame.inward(self.corners()), self.n_groups, spread, speed)
+
+
+class Airspace(Flocking):
+    """Six drones give 2,000 roaming people a radio network, and keep out of no-fly zones."""
+
+    arena: Arena = default(Coverage, "arena", (1_000, 1_000, 200))
+    min_altitude: float = default(Coverage, "min_altitude", 30)
+    n_robots: int = default(Coverage, "n_robots", 6)
+    robot_starts: Starts = default(Coverage, "robot_starts", "random")
+    max_speed: Speed = default(Coverage, "max_speed", 15)
+    max_acceleration: float | None = default(Coverage, "max_acceleration", 5)
+    robot_radius: float = default(Coverage, "robot_radius", 5)
+    n_obstacles: int = default(Coverage, "n_obstacles", 10)
+    objective: Objective = default(Coverage, "objective", "delay")
+    coreset_size: int = default(Coverage, "coreset_size", 48)

@@ -1,4 +1,4 @@
-"""A batch of coverage worlds as plain arrays. Lengths are in the worlds' `Frame`."""
+"""A batch of coverage worlds as plain arrays. Lengths are in the problem's frame."""
 
 from typing import Any, NamedTuple
 
@@ -6,32 +6,45 @@ import numpy as np
 
 from coreset_gym.core.batch import Record
 from coreset_gym.coresets.state import Clients, Coreset
-from coreset_gym.geometry.projection import Limits
+from coreset_gym.coverage.views.layout import Blocks
+from coreset_gym.geometry.reach import Limits
+
+
+class Starts(NamedTuple):
+    home: np.ndarray  # shared, (nodes, axes): a feasible placement, to fall back on
+    spread: float  # half the side of the box of starts, as a share of the arena; 0 for home
+    leaps: bool | None  # None where a straight move from home leads to every start
+
+
+class Drive(NamedTuple):
+    paced: bool  # a request is first held to the robot's speed and acceleration
+    max_acceleration: float
 
 
 class Team(NamedTuple):
-    home: np.ndarray  # shared, (nodes, axes): a feasible placement, from which starts are drawn
-    start_spread: float  # half the side of the box of starts, as a share of the arena; 0 for home
     nodes: np.ndarray  # (nodes, axes): the robots, then the fixed points
     velocity: np.ndarray  # (robots, axes), the last move
-    parent: np.ndarray  # (links,) int: the spanning tree, where a limit or the objective needs it
 
 
 class Scoring(NamedTuple):
-    connected: bool
-    service_range: float  # negative if unset
+    service_range: float | None
     horizon: int
     scale: float  # the user's length of one unit
-    diagonal: float  # of the arena, in the user's units
+    reward_scale: float
+    room: int | None  # for `geometry.nearest`
 
 
 class World(NamedTuple):
     streams: np.ndarray
     readings: Record  # in the user's units
-    scoring: Scoring
+    blocks: Blocks
     limits: Limits
+    starts: Starts
+    drive: Drive
     team: Team
     clients: Clients
     motion: Any
     coreset: Coreset
     compressor: Any
+    objective: Any
+    scoring: Scoring

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field, PrivateAttr, field_validator
 
 from coreset_gym.core.settings import default
-from coreset_gym.coverage.config import Arena, Coverage, Point
+from coreset_gym.coverage.config import Arena, Coverage, Point, Speed
 from coreset_gym.coverage.frame import Frame
 from coreset_gym.coverage.motion.replay import Replay
 
@@ -40,8 +40,8 @@ class Trace(Coverage):
     )
     arena: Arena | None = Field(None, description="side lengths; around the data if unset")  # type: ignore[assignment]
     origin: Point | None = Field(None, description="the arena's lower corner; from the data")
-    max_speed: float | None = Field(  # type: ignore[assignment]
-        None, ge=0, description="a robot's longest move in a step; twice a client's if unset"
+    max_speed: Speed | None = Field(  # type: ignore[assignment]
+        None, description="a robot's longest move in a step; twice a client's if unset"
     )
     horizon: int | None = Field(  # type: ignore[assignment]
         None, ge=1, description="steps in an episode; from the recording's length if unset"
@@ -62,7 +62,7 @@ class Trace(Coverage):
 
     def problem(self) -> Any:
         frames = self._load()
-        config = self.settled(frames.outline)
+        config = self.on_map().settled(frames.outline)
         config._frames = frames
         return Coverage.problem(config)
 
@@ -148,7 +148,8 @@ class Trace(Coverage):
         return load_frames(self.trace, self.columns, self.time_format, self.time_step, self.max_gap)
 
     def _place_arena(self, corners: np.ndarray) -> tuple[Point, Point]:
-        points = np.array([*corners, *(start[:2] for start in self.robot_starts or ())])
+        starts = self.robot_starts if isinstance(self.robot_starts, tuple) else ()
+        points = np.array([*corners, *(start[:2] for start in starts)])
         low, high = points.min(axis=0), points.max(axis=0)
         if self.origin is not None:
             low = np.array(self.origin[:2])

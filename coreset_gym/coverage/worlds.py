@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from coreset_gym.core.batch import shared
+from coreset_gym.compiler.rows import row
 from coreset_gym.core.plugins import resolve
 from coreset_gym.core.streams import new_streams
 from coreset_gym.core.worlds import Worlds, new_readings
@@ -12,37 +12,50 @@ from coreset_gym.coresets.state import EMPTY, new_clients, new_coreset
 from coreset_gym.coverage import rules
 from coreset_gym.coverage.config import COMPRESSORS, MAX_SEATS, Coverage
 from coreset_gym.coverage.custom import UserCompressor
-from coreset_gym.coverage.frame import Frame
-from coreset_gym.coverage.limits import build_limits, count_links
+from coreset_gym.coverage.limits.links import Links
+from coreset_gym.coverage.limits.obstacles import Obstacles
+from coreset_gym.coverage.limits.parts import find_part
+from coreset_gym.coverage.limits.tethers import Tethers
 from coreset_gym.coverage.motion.depots import DepotMotion
+from coreset_gym.coverage.motion.flocks import FlockMotion
 from coreset_gym.coverage.motion.groups import GroupMotion
 from coreset_gym.coverage.motion.walkers import WalkerMotion
-from coreset_gym.coverage.observation import observe_per_robot
+from coreset_gym.coverage.objectives.parts import Nearest, Spare
 from coreset_gym.coverage.problem import CoverageProblem
-from coreset_gym.coverage.sensing import sense
+from coreset_gym.coverage.scores import score_absences
 from coreset_gym.coverage.state import Scoring, Team, World
+from coreset_gym.coverage.views.sensing import sense
+from coreset_gym.geometry.candidates import tree_room
 
-_START_SPREAD = 0.05
-_STAYING = (DepotMotion, GroupMotion, WalkerMotion)  # no client leaves; under a subclass, one may
+# No client leaves under these. Under a subclass, one may.
+_STAYING = (DepotMotion, FlockMotion, GroupMotion, WalkerMotion)
 _STEP_INFO = ("cost", "coreset_error")
-_FINAL_INFO = ("mean_cost", "worst_cost", "distance_moved", "served_share")
+_FINAL_INFO = ("mean_cost", "worst_cost", "distance_moved")
 
 
 class CoverageWorlds(Worlds):
     play = staticmethod(rules.play)
-    exposed = ("clients", "robots", "coreset", "reward_scale")
-    step_info = _STEP_INFO
+    exposed = ("clients", "robots", "coreset", "obstacles", "reward_scale")
 
     config: Coverage
-    state: World
-
     problem: CoverageProblem
+    state: World
 
     def __init__(self, problem: CoverageProblem, n_worlds: int) -> None:
         self.frame, config = problem.frame, problem.config
-        super().__init__(problem, _new_world(config, n_worlds, self.frame))
-        self.final_info = _FINAL_INFO[: 3 if config.service_range is None else 4]
+        super().__init__(problem, self._new_state(problem, n_worlds))
+        self.step_info = _STEP_INFO + ("correction",) * problem.drive.paced
+        self.final_info = (
+            *_FINAL_INFO,
+            *("served_share",) * (config.service_range is not None),
+            *("total_correction",) * problem.drive.paced,
+            *problem.objective_type.metrics,
+        )
         self.metrics = {"cost": "mean_cost"} | {name: name for name in self.final_info[1:]}
+
+    def _new_state(self, problem: CoverageProblem, n_worlds: int) -> World:
+        _check_size(problem, n_worlds)
+        return new_world(problem, n_worlds, problem.n_seats, problem.config.motion(n_worlds, self.frame))
 
     def clients(self, index: int) -> np.ndarray:
         clients = self.state.clients
@@ -55,65 +68,88 @@ class CoverageWorlds(Worlds):
         coreset = self.state.coreset
         return self.frame.outward(coreset.position[index].T[coreset.client[index] != EMPTY])
 
+    def obstacles(self, index: int) -> list[tuple[float, ...]]:
+        """The given obstacles and this episode's drawn ones, as the setting takes them."""
+        part = find_part(self.state.limits.parts, Obstacles)
+        drawn = [] if part is None else part.shapes[index, part.n_given :]
+        (x, y, *_), scale = self.frame.centre.tolist(), self.frame.scale
+        discs = [(x + scale * each.x, y + scale * each.y, scale * each.radius) for each in drawn]
+        return [*self.config.obstacles, *(tuple(map(float, disc)) for disc in discs)]
+
     def robot_observations(self, observations: np.ndarray) -> np.ndarray:
+        views = self.problem.robot_views(observations)
+        if views is not None:
+            return views
         views = np.empty((len(observations), self.n_robots, self.layout.size), np.float32)
-        state, reach = self.state, self.config.sensing_range
-        if reach is None:
-            observe_per_robot(state.limits.axes, observations, views)
-        else:
-            n_seats = state.clients.present.shape[1]
-            work = np.empty(n_seats, np.int32), np.empty(n_seats, np.int32), np.empty(n_seats)
-            reach /= self.frame.scale
-            sense(state.limits, state.team, state.clients, reach, observations, work, views)
+        state, reach = self.state, self.config.sensing_range / self.frame.scale
+        n_seats = state.clients.present.shape[1]
+        work = np.empty(n_seats, np.int32), np.empty(n_seats, np.int32), np.empty(n_seats)
+        links = find_part(state.limits.parts, Links)
+        tethers = find_part(state.limits.parts, Tethers) or Tethers.new(self.problem, 1)
+        ties = tethers.edges, links.reach if links else np.inf, self.problem.n_links
+        limits = state.limits._replace(parts=None)
+        sense(state.blocks, limits, state.team, state.clients, ties, reach, observations, work, views)
         return views
+
+    def robot_rewards(self) -> np.ndarray | None:
+        if self.config.robot_reward == "team":
+            return None
+        state, problem = self.state, self.problem
+        costs = np.full((self.n_worlds, self.n_robots), problem.objective_type.vacant_cost(problem))
+        if self.n_robots > 1:
+            n_seats = state.clients.present.shape[1]
+            spare = Spare(row(Nearest.new(1, n_seats), 0), np.empty(n_seats, np.float32))
+            score_absences(state.objective, state.scoring, state.team, state.clients, spare, costs)
+        rises = (costs - self.readings["cost"][:, None]) / problem.reward_scale
+        return rises * (self.readings["steps"] > 0)[:, None]
 
     def render(self, index: int) -> np.ndarray:
         from coreset_gym.coverage.render import draw
 
-        return draw(self, index)
+        return draw(self.problem, row(self.state, index))
 
 
-def _new_world(config: Coverage, n_worlds: int, frame: Frame) -> World:
-    n_axes, n_seats = len(config.arena), config.count_seats()
-    n_slots = n_seats if config.compressor == "none" else config.coreset_size
-    if n_worlds * max(n_seats, n_slots, config.n_robots) > MAX_SEATS:
+def _check_size(problem: CoverageProblem, n_worlds: int) -> None:
+    n_seats, n_slots = problem.n_seats, problem.n_slots
+    if n_worlds * max(n_seats, n_slots, problem.n_robots) > MAX_SEATS:
         raise ValueError(
             f"{n_worlds:,} worlds of {n_seats:,} clients and {n_slots:,} slots are too many: the "
             f"limit on worlds times clients (n_clients), slots or robots is {MAX_SEATS:,}."
         )
-    limits, home = build_limits(config, frame)
-    motion = config.motion(n_worlds, frame)
+
+
+def new_world(problem: CoverageProblem, n_worlds: int, n_seats: int, motion: Any) -> World:
+    config, frame, n_axes = problem.config, problem.frame, len(problem.axes)
     come_and_go = type(motion) not in _STAYING
     clients = new_clients(n_worlds, n_seats, n_axes)._replace(come_and_go=come_and_go)
     clients.position[:] = frame.inward(config.corners()[0])[:, None]  # the floor, on higher axes
+    optional = "correction", "total_correction", "served_share", *problem.objective_type.metrics
+    sizes = n_worlds, n_seats, problem.n_slots, n_axes
+    if isinstance(config.compressor, str) and config.compressor in COMPRESSORS:
+        compressor = resolve(COMPRESSORS[config.compressor]).new(*sizes)
+    else:
+        compressor = UserCompressor(frame, resolve(config.compressor))
     return World(
         streams=new_streams(n_worlds),
-        readings=new_readings(n_worlds, **dict.fromkeys(_STEP_INFO + _FINAL_INFO, float)),
-        scoring=Scoring(
-            connected=config.objective == "connected",
-            service_range=-1.0
-            if config.service_range is None
-            else config.service_range / frame.scale,
-            horizon=config.horizon,
-            scale=frame.scale,
-            diagonal=float(np.linalg.norm(config.arena)),
-        ),
-        limits=limits,
+        readings=new_readings(n_worlds, **dict.fromkeys(_STEP_INFO + _FINAL_INFO + optional, float)),
+        blocks=problem.blocks,
+        limits=problem.new_limits(n_worlds),
+        starts=problem.starts,
+        drive=problem.drive,
         team=Team(
-            home=shared(home, float),
-            start_spread=_START_SPREAD if config.robot_starts is None else 0.0,
-            nodes=np.zeros((n_worlds, *home.shape)),
-            velocity=np.zeros((n_worlds, config.n_robots, n_axes)),
-            parent=np.zeros((n_worlds, count_links(config)), np.int64),
+            nodes=np.zeros((n_worlds, *problem.home.shape)),
+            velocity=np.zeros((n_worlds, problem.n_robots, n_axes)),
         ),
         clients=clients,
         motion=motion,
-        coreset=new_coreset(n_worlds, n_slots, n_axes),
-        compressor=_new_compressor(config.compressor, frame, n_worlds, n_seats, n_slots, n_axes),
+        coreset=new_coreset(n_worlds, problem.n_slots, n_axes),
+        compressor=compressor,
+        objective=problem.new_objective(n_worlds, n_seats),
+        scoring=Scoring(
+            service_range=None if config.service_range is None else config.service_range / frame.scale,
+            horizon=config.horizon,
+            scale=frame.scale,
+            reward_scale=problem.reward_scale,
+            room=tree_room(n_seats, problem.n_robots, n_axes),
+        ),
     )
-
-
-def _new_compressor(choice: Any, frame: Frame, *sizes: int) -> Any:
-    if isinstance(choice, str) and choice in COMPRESSORS:
-        return resolve(COMPRESSORS[choice]).new(*sizes)
-    return UserCompressor(frame, resolve(choice))

@@ -1,221 +1,156 @@
 """The feasible move of a team that is nearest to a requested one.
 
-Nodes are the robots followed by fixed points, the base station first. Tethers and radio links are
-both edges between nodes with a greatest length, so for one step the feasible set is convex.
+`steps` is how many steps the move may take, and is infinite where speed does not matter.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from coreset_gym.compiler.jit import inlined, kernel, scratch
-from coreset_gym.geometry.distances import Axes, copy_rows, row_square
+from coreset_gym.geometry.constraints import EDGE, NOBODY, SIDE, TALLY, Constraints
+from coreset_gym.geometry.distances import copy_rows, row_square
+from coreset_gym.geometry.dykstra import sweep
+from coreset_gym.geometry.reach import Limits, confine
 
-_OVER_RELAXATION = 1.3
-
-
-class Limits(NamedTuple):
-    axes: Axes
-    n_robots: int
-    box: np.ndarray  # (2, axes): the lower and upper corner of the space for robots
-    tether_ends: np.ndarray  # (tethers, 2) int: a robot, and any node
-    tether_length: np.ndarray  # (tethers,)
-    link_range: float  # infinite without radio links
-    max_speed: float
-    tolerance: float  # how far an edge may ever be overstretched
-    max_sweeps: int = 2000
-    attempts: int = 4
+_MAX_SURVEYS = 24
 
 
 @inlined
-def count_edges(limits: Limits, parent: np.ndarray) -> int:
-    return len(limits.tether_length) + (len(parent) if limits.link_range < np.inf else 0)
+def project(limits: Limits, nodes: np.ndarray, request: np.ndarray, steps: float) -> None:
+    """Move the robots among `nodes` as near to `request` as is feasible."""
+    _project(limits.parts, limits, nodes, request, steps)
 
 
 @inlined
-def edge(limits: Limits, parent: np.ndarray, index: int) -> tuple[int, int, float]:
-    """The robot, the other node and the greatest length of a tether or, after those, a link."""
-    if index < len(limits.tether_length):
-        ends = limits.tether_ends
-        return ends[index, 0], ends[index, 1], limits.tether_length[index]
-    robot = index - len(limits.tether_length)
-    return robot, parent[robot], limits.link_range
-
-
-@inlined
-def project(
-    limits: Limits, nodes: np.ndarray, parent: np.ndarray, request: np.ndarray, reach: float
+def _project(
+    parts: Any, limits: Limits, nodes: np.ndarray, request: np.ndarray, steps: float
 ) -> None:
-    """Move the robots among `nodes`, by `reach` at most, as near to `request` as is feasible."""
-    if count_edges(limits, parent):
-        _project_together(limits, nodes, parent, request, reach)
-    else:
+    if parts is None:
         for robot in range(limits.n_robots):
-            _confine(limits, nodes, robot, request, reach, nodes)
+            confine(limits, nodes, robot, request, steps, nodes)
+    else:
+        _project_together(limits, nodes, request, steps)
 
 
 @kernel
-def _project_together(
-    limits: Limits, nodes: np.ndarray, parent: np.ndarray, request: np.ndarray, reach: float
-) -> None:
+def _project_together(limits: Limits, nodes: np.ndarray, request: np.ndarray, steps: float) -> None:
     moved = scratch(nodes.shape, np.float64)
     wanted = scratch(request.shape, np.float64)
     copy_rows(limits.axes, request, wanted)
     # A nearly rigid web converges slowly, though it ends up close. From there it converges at once.
-    for _ in range(limits.attempts):
-        if approach(limits, nodes, parent, wanted, reach, moved) <= limits.tolerance:
+    for attempt in range(limits.attempts):
+        excess, share = approach(limits, nodes, wanted, steps, moved)
+        if excess <= limits.tolerance:
             break
         copy_rows(limits.axes, moved[: len(wanted)], wanted)
-    else:
-        _shorten(limits, nodes, parent, moved)
+        for robot in range(limits.n_robots if attempt + 1 == limits.attempts else 0):
+            for axis in range(len(limits.axes)):
+                start = nodes[robot, axis]
+                moved[robot, axis] = start + share * (moved[robot, axis] - start)
     copy_rows(limits.axes, moved, nodes)
 
 
 @kernel
 def approach(
-    limits: Limits,
-    nodes: np.ndarray,
-    parent: np.ndarray,
-    request: np.ndarray,
-    reach: float,
-    moved: np.ndarray,
-) -> float:
-    """Dykstra's method. Speed and box hold exactly; returns how far an edge is overstretched."""
-    axes = limits.axes
-    n_edges = count_edges(limits, parent)
-    pulled = scratch(nodes.shape, np.float64)  # the request, less the tension in the edges
-    tension = scratch((n_edges, len(axes)), np.float64)
-    tension[:] = 0
-    pull = scratch(len(axes), np.float64)
+    limits: Limits, nodes: np.ndarray, request: np.ndarray, steps: float, moved: np.ndarray
+) -> tuple[float, float]:
+    """Set `moved`, in which speed and box hold exactly.
+
+    Returns the most by which it breaks another limit, and the share of the move that breaks none.
+    Standing still never does.
+    """
+    axes, room = limits.axes, limits.room
+    pulled, tension = scratch(nodes.shape, np.float64), scratch((room, len(axes)), np.float64)
+    tally = scratch(1, TALLY)[0]
+    constraints = Constraints(
+        axes,
+        limits.n_robots,
+        limits.tolerance,
+        limits.lenient,
+        nodes,
+        moved,
+        tally,
+        scratch(room, EDGE),
+        scratch(room, SIDE),
+        scratch((room, len(axes)), np.float64),
+        scratch(limits.n_robots, np.int64),
+    )
+    tally.n_edges = tally.n_sides = 0
     copy_rows(axes, nodes, moved)
-    copy_rows(axes, nodes, pulled)
-    copy_rows(axes, request, pulled)
     for robot in range(limits.n_robots):
-        _confine(limits, nodes, robot, pulled, reach, moved)
-    excess = overstretch(limits, moved, parent)
-    if excess <= limits.tolerance:
-        return excess
-    for _ in range(limits.max_sweeps):
-        change = 0.0
-        for index in range(n_edges):
-            robot, other, length = edge(limits, parent, index)
-            stiffness = _OVER_RELAXATION / (2 if other < limits.n_robots else 1)
-            shift = _tighten(axes, moved, robot, other, length, stiffness, tension[index], pull)
-            if shift > 0:
-                change = max(change, shift)
-                for axis in range(len(axes)):
-                    pulled[np.uintp(robot), axis] -= pull[axis]
-                _confine(limits, nodes, robot, pulled, reach, moved)
-                if other < limits.n_robots:
-                    for axis in range(len(axes)):
-                        pulled[np.uintp(other), axis] += pull[axis]
-                    _confine(limits, nodes, other, pulled, reach, moved)
-        if change < limits.tolerance / 4:
+        constraints.latest[robot] = NOBODY
+        confine(limits, nodes, robot, request, steps, moved)
+    for survey in range(_MAX_SURVEYS):
+        n_sides = tally.n_sides
+        tally.is_first, tally.excess, tally.safe_share = survey == 0, 0.0, 1.0
+        _constrain(limits.parts, constraints)
+        if tally.excess <= limits.tolerance:
+            return tally.excess, 1.0
+        if survey == 0:
+            copy_rows(axes, nodes, pulled)
+            copy_rows(axes, request, pulled)
+            tension[: tally.n_edges] = 0
+        elif tally.n_sides == n_sides or survey + 1 == _MAX_SURVEYS:
             break
-    return overstretch(limits, moved, parent)
+        sweep(limits, constraints, steps, pulled, tension)
+    return tally.excess, min(tally.safe_share, _share_within_edges(constraints))
+
+
+@inlined
+def _constrain(parts: Any, constraints: Constraints) -> None:
+    if parts is not None:
+        parts.constrain(constraints)
 
 
 @kernel
-def overstretch(limits: Limits, nodes: np.ndarray, parent: np.ndarray) -> float:
-    """The most by which any tether or link exceeds its length, or 0."""
-    excess = 0.0
-    for index in range(count_edges(limits, parent)):
-        robot, other, length = edge(limits, parent, index)
-        gap = row_square(limits.axes, nodes, robot, nodes, other)
-        if gap > length * length:
-            excess = max(excess, math.sqrt(gap) - length)
+def settle(limits: Limits, nodes: np.ndarray, rounds: int) -> float:
+    """Put the robots in feasible places near their own, which need not be feasible.
+
+    Returns the most by which a limit is still broken.
+    """
+    moved, excess = scratch(nodes.shape, np.float64), 0.0
+    for _ in range(rounds):
+        excess, _ = approach(limits, nodes, nodes[: limits.n_robots], np.inf, moved)
+        copy_rows(limits.axes, moved, nodes)
+        if excess <= limits.tolerance:
+            break
     return excess
 
 
-@inlined
-def _tighten(
-    axes: Axes,
-    moved: np.ndarray,
-    robot: int,
-    other: int,
-    length: float,
-    stiffness: float,
-    tension: np.ndarray,
-    pull: np.ndarray,
-) -> float:
-    """One proximal step on the tension in an edge. `pull` gets the change; returns its size."""
-    gap = 0.0
-    for axis in range(len(axes)):
-        offset = moved[np.uintp(robot), axis] - moved[np.uintp(other), axis]
-        pull[axis] = stiffness * offset + tension[axis]
-        gap += pull[axis] ** 2
-    slack = stiffness * length
-    share = 1 - slack / math.sqrt(gap) if gap > slack * slack else 0.0
-    change = 0.0
-    for axis in range(len(axes)):
-        wanted = share * pull[axis]
-        pull[axis], tension[axis] = wanted - tension[axis], wanted
-        change = max(change, abs(pull[axis]))
-    return change
-
-
-@inlined
-def _confine(
-    limits: Limits,
-    nodes: np.ndarray,
-    robot: int,
-    goals: np.ndarray,
-    reach: float,
-    moved: np.ndarray,
-) -> None:
-    """The point nearest to a robot's goal, among those in the box and within its reach.
-
-    It is the move scaled and then clipped. What walls take from some axes, the others may use.
-    """
-    gap = row_square(limits.axes, goals, robot, nodes, robot)
-    if gap <= reach * reach:  # a branch of its own, since Dykstra's sweeps wait for this result
-        _advance(limits, nodes, robot, goals, 1.0, moved)
-        return
-    share = reach / math.sqrt(gap)
-    for _ in range(len(limits.axes)):
-        blocked, free = 0.0, 0.0
-        for axis in range(len(limits.axes)):
-            start, move = nodes[robot, axis], goals[robot, axis] - nodes[robot, axis]
-            end = _inside(limits, axis, start + share * move)
-            if end == start + share * move:
-                free += move * move
-            else:
-                blocked += (end - start) ** 2
-        if free == gap or free == 0 or share == 1:
-            break
-        share = min(math.sqrt(max(reach * reach - blocked, 0) / free), 1)
-    _advance(limits, nodes, robot, goals, share, moved)
-
-
-@inlined
-def _advance(
-    limits: Limits,
-    nodes: np.ndarray,
-    robot: int,
-    goals: np.ndarray,
-    share: float,
-    moved: np.ndarray,
-) -> None:
-    at = np.uintp(robot)
-    for axis in range(len(limits.axes)):
-        start = nodes[at, axis]
-        moved[at, axis] = _inside(limits, axis, start + share * (goals[at, axis] - start))
-
-
-@inlined
-def _inside(limits: Limits, axis: int, value: float) -> float:
-    return min(max(value, limits.box[0, axis]), limits.box[1, axis])
-
-
 @kernel
-def _shorten(limits: Limits, nodes: np.ndarray, parent: np.ndarray, moved: np.ndarray) -> None:
-    """Scale the whole move back until every edge holds. Standing still always does."""
-    axes, share = limits.axes, 1.0
-    for index in range(count_edges(limits, parent)):
-        robot, other, length = edge(limits, parent, index)
+def breach(limits: Limits, nodes: np.ndarray) -> float:
+    """The most by which a placement in the box breaks a limit."""
+    untried = revised(limits, limits.parts, limits.tolerance, 0)
+    return approach(untried, nodes, nodes[: limits.n_robots], 0.0, scratch(nodes.shape, np.float64))[0]
+
+
+@inlined
+def revised(limits: Limits, parts: Any, tolerance: float, max_sweeps: int) -> Limits:
+    """Limits for planning, where a quick projection is worth more than an exact one."""
+    return Limits(
+        limits.axes,
+        limits.n_robots,
+        limits.box,
+        limits.speed,
+        limits.max_speed,
+        parts,
+        limits.room,
+        tolerance,
+        np.int64(max_sweeps),  # type: ignore[arg-type]
+        np.int64(1),  # type: ignore[arg-type]
+        limits.lenient,
+    )
+
+
+@inlined
+def _share_within_edges(constraints: Constraints) -> float:
+    axes, nodes, moved, share = constraints.axes, constraints.nodes, constraints.moved, 1.0
+    for edge in constraints.edges[: constraints.tally.n_edges]:
+        robot, other = edge.robot, edge.other
         before = row_square(axes, nodes, robot, nodes, other)
-        room = max((length + limits.tolerance) ** 2 - before, 0)
+        room = max((edge.length + constraints.tolerance) ** 2 - before, 0)
         if row_square(axes, moved, robot, moved, other) > before + room:
             speed, outward = 0.0, 0.0
             for axis in range(len(axes)):
@@ -224,7 +159,4 @@ def _shorten(limits: Limits, nodes: np.ndarray, parent: np.ndarray, moved: np.nd
                 speed += change * change
                 outward += change * offset
             share = min(share, (math.sqrt(outward * outward + speed * room) - outward) / speed)
-    for robot in range(limits.n_robots):
-        for axis in range(len(axes)):
-            start = nodes[robot, axis]
-            moved[robot, axis] = start + share * (moved[robot, axis] - start)
+    return share

@@ -1,0 +1,34 @@
+"""What a placement of the robots costs. Each objective is a part, in a file of its own.
+
+It is a NamedTuple under `@objective`, with a static `new(problem, n_worlds, n_points)` and one
+kernel, `cost(self, demand, nodes, n_robots)`, in the user's units. The step gives it all clients,
+and the planners give it weighted slots. It may also define:
+
+    reward_scale(problem)      static: the cost that a reward of -1 stands for; else the diagonal
+    vacant_cost(problem)       static: the cost with no robot at all; else `reward_scale`
+    metrics                    names of further readings, which `report` keeps
+    report(self, demand, readings)   after `cost`, for the step
+    costs_without(self, demand, nodes, n_robots, spare, costs)   to beat leaving out each in turn
+"""
+
+import re
+from typing import Any
+
+from coreset_gym.core.plugins import resolve
+
+OBJECTIVES = {
+    "cover": "coreset_gym.coverage.objectives.cover:Cover",
+    "connected": "coreset_gym.coverage.objectives.cover:Cover",
+    "mean": "coreset_gym.coverage.objectives.mean:Mean",
+    "p95": "coreset_gym.coverage.objectives.percentile:Percentile",  # and any other
+    "unserved": "coreset_gym.coverage.objectives.unserved:Unserved",
+    "delay": "coreset_gym.coverage.objectives.delay:Delay",
+}
+
+
+def find_objective(name: str) -> Any:
+    """The class of the objective with this name, or of the one at `module:Name`."""
+    key = "p95" if re.fullmatch(r"p(100|\d\d?(\.\d+)?)", name) else name
+    if key not in OBJECTIVES and ":" not in key:
+        raise ValueError(f"it must be {', '.join(OBJECTIVES)}, or another percentile such as p50")
+    return resolve(OBJECTIVES.get(key, key))

@@ -1,0 +1,52 @@
+"""The mean distance from a client to its nearest robot."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from coreset_gym.compiler.jit import kernel, stage
+from coreset_gym.coverage.objectives.parts import Demand, Nearest, Spare, measure, objective
+
+_UNIT = 2.0**27  # sums in fixed point vectorise, and are the same in any order
+
+
+@objective
+class Mean(NamedTuple):
+    nearest: Nearest
+
+    @staticmethod
+    def new(problem: Any, n_worlds: int, n_points: int) -> Mean:
+        return Mean(Nearest.new(n_worlds, n_points))
+
+    @kernel
+    def cost(self, demand: Demand, nodes: np.ndarray, n_robots: int) -> float:
+        measure(self.nearest, demand, nodes[:n_robots], None)
+        return mean_root(self.nearest.squares, demand.weight) * demand.scale
+
+    @kernel
+    def costs_without(
+        self, demand: Demand, nodes: np.ndarray, n_robots: int, spare: Spare, costs: np.ndarray
+    ) -> None:
+        nearest, total = spare.nearest, 0
+        measure(nearest, demand, nodes[:n_robots], spare.seconds)
+        costs[:] = 0
+        for point, owner in enumerate(nearest.owners):
+            if demand.present[point]:
+                rise = math.sqrt(spare.seconds[point]) - math.sqrt(nearest.squares[point])
+                costs[owner] += rise * demand.weight[point]
+                total += demand.weight[point]
+        mean = mean_root(nearest.squares, demand.weight)
+        for robot in range(n_robots):
+            costs[robot] = (mean + costs[robot] / max(total, 1)) * demand.scale
+
+
+@stage
+def mean_root(squares: np.ndarray, weight: np.ndarray) -> float:
+    """The weighted mean of the distances with these squares, or 0 if there is no weight."""
+    total, count = np.int64(0), np.int32(0)
+    for i in range(len(squares)):
+        distance = np.int32(np.sqrt(squares[i]) * np.float32(_UNIT))
+        total += np.int64(distance) * np.int32(weight[i])
+        count = np.int32(count + weight[i])
+    return total / _UNIT / max(count, 1)

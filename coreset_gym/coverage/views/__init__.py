@@ -1,0 +1,1 @@
+"""What policies see: the central observation, and each robot's own view."""
