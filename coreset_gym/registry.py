@@ -15,6 +15,7 @@ SCENARIOS = {
     "Tethered": "coreset_gym.coverage.scenarios:Tethered",
     "Relay": "coreset_gym.coverage.scenarios:Relay",
     "Crowd": "coreset_gym.coverage.scenarios:Crowd",
+    "Airspace": "coreset_gym.coverage.scenarios:Airspace",
     "Trace": "coreset_gym.coverage.trace:Trace",
     "Tasks": "coreset_gym.allocation.scenarios:Tasks",
     "TaskStream": "coreset_gym.allocation.scenarios:TaskStream",

@@ -22,6 +22,7 @@ _SMALL = {
     "Tethered": {"horizon": 12},
     "Relay": {"horizon": 12},
     "Crowd": {"n_clients": 600, "horizon": 12},
+    "Airspace": {"n_clients": 150, "horizon": 12},
     "Trace": {"trace": visitors().tolist(), "horizon": 12, "coreset_size": 4},
     "Tasks": {"n_tasks": 9},
     "TaskStream": {"n_tasks": 6},

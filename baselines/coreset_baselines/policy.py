@@ -128,9 +128,6 @@ class Policy:
 
     def _on_views(self, views: np.ndarray) -> np.ndarray:
         problem, worlds = self._problem, self._worlds
-        if views.shape[1:] != (problem.view_layout.size,):
-            width = problem.view_layout.size
-            raise ValueError(f"A robot's view has shape ({width},), not {views.shape[1:]}.")
         if self.sees == OBSERVATION and problem.views_are_partial:
             raise ValueError(
                 "This policy is central, and no robot's view here holds the whole world. "
@@ -139,7 +136,7 @@ class Policy:
         if self.sees == STATE:
             self._require_present(views, worlds.robot_observations(worlds.observe()))
             self.baseline.watch(worlds.state)
-        return self.baseline.act_together(views)
+        return self.baseline.act_together(_as_view(problem, views))
 
     def _views_for(self, observations: np.ndarray) -> np.ndarray:
         """The views that go with central observations, from the worlds if those lack them."""
@@ -166,17 +163,29 @@ class Policy:
         robot = agents.index(agent)
         is_central = seen.shape == (problem.layout.size,) and problem.is_central(seen)
         if self.sees == VIEW and not is_central:
-            return self.baseline.act_alone(robot, seen)
+            return self.baseline.act_alone(robot, _as_view(problem, seen[None])[0])
         if robot == 0 or agent not in self._round:
+            if not is_central and not problem.views_are_partial:
+                seen, is_central = (
+                    problem.central_from(_as_view(problem, seen[None]), robot)[0],
+                    True,
+                )
             if is_central:
                 self._round = self._by_agent(self._for_team(seen[None])[0])
             else:
-                self._round = self._by_agent(self._on_views(problem.views_like(robot, seen)))
+                views = [seen if each == agent else self._env.observe(each) for each in agents]
+                self._round = self._by_agent(self._on_views(_finite(views)))
         return self._round.pop(agent)
 
 
 def _agents(problem: Problem) -> list[str]:
     return [f"robot_{index}" for index in range(problem.n_robots)]
+
+
+def _as_view(problem: Problem, views: np.ndarray) -> np.ndarray:
+    if views.shape[1:] != (width := problem.view_layout.size,):
+        raise ValueError(f"A robot's view has shape ({width},), not {views.shape[1:]}.")
+    return views
 
 
 def _view_of(agent: str, views: Mapping[str, Any]) -> Any:

@@ -75,8 +75,8 @@ def _open_to_kernels(function: Any, apart: bool, **options: Any) -> Any:
 
 def part[Class: type](cls: Class, defaults: Mapping[str, Any] = {}) -> Class:
     """Let kernels call the `@kernel` methods of a NamedTuple. The choice is made by type."""
-    for name in defaults.keys() - vars(cls).keys():
-        setattr(cls, name, defaults[name])
+    for name, default in defaults.items():
+        setattr(cls, name, vars(cls).get(name, default))
     cls._is_part = True  # type: ignore[attr-defined]
     for name, member in vars(cls).items():
         if hasattr(member, "py_func") and name not in _METHODS:

@@ -85,6 +85,19 @@ class Canvas:
         for centre in self._pixels(points).tolist():
             self._draw.regular_polygon((*centre, radius * _OVERSAMPLING), 4, fill=fill)
 
+    def polygon(self, corners: ArrayLike, fill: Colour) -> None:
+        self._draw.polygon(self._pixels(corners).ravel().tolist(), fill, fill)
+
+    def labels(self, points: ArrayLike, texts: list[str], colour: Colour) -> None:
+        """Small texts, each to the upper right of its point and within the picture."""
+        font = ImageFont.load_default(11 * _OVERSAMPLING)
+        corners = self._pixels(points) + np.array([7, -16]) * _OVERSAMPLING
+        last = np.array(self._image.size) - np.array([28, 14]) * _OVERSAMPLING
+        for corner, text in zip(
+            corners.clip(_CAPTION * _OVERSAMPLING, last).tolist(), texts, strict=True
+        ):
+            self._draw.text(corner, text, colour, font, stroke_width=2, stroke_fill="white")
+
     def path(self, points: ArrayLike, colour: Colour, width: float = 1.5) -> None:
         corners = self._pixels(points).ravel().tolist()
         self._draw.line(corners, colour, round(width * _OVERSAMPLING), joint="curve")

@@ -72,7 +72,9 @@ class CoverageProblem(Problem):
         config, scale = self.config, self.frame.scale
         box = config.corners()
         box[0, 2:3] += config.min_altitude
-        speed = np.broadcast_to(np.minimum(np.divide(config.max_speed, scale), EVERYWHERE), self.n_robots)
+        speed = np.broadcast_to(
+            np.minimum(np.divide(config.max_speed, scale), EVERYWHERE), self.n_robots
+        )
         parts = [kind.new(self, n_worlds) for kind in self.limit_types if kind not in without]
         fineness = min(*config.arena, 250 * float(np.max(config.max_speed)) or np.inf)
         return Limits(

@@ -31,7 +31,9 @@ def place_robots(limits: Limits, starts: Starts, team: Team, stream: np.ndarray)
 
 
 @inlined
-def _leap(leaps: bool | None, limits: Limits, spread: float, nodes: np.ndarray, stream: np.ndarray) -> bool:
+def _leap(
+    leaps: bool | None, limits: Limits, spread: float, nodes: np.ndarray, stream: np.ndarray
+) -> bool:
     if leaps is None:
         return False
     return scatter(limits, spread, nodes, stream)
@@ -77,7 +79,9 @@ def _draw_place(limits: Limits, spread: float, place: np.ndarray, stream: np.nda
 
 
 @kernel
-def move_robots(limits: Limits, drive: Drive, team: Team, action: np.ndarray) -> tuple[float, float]:
+def move_robots(
+    limits: Limits, drive: Drive, team: Team, action: np.ndarray
+) -> tuple[float, float]:
     """Move as near to the request as the limits allow.
 
     Returns the distance that all have moved, and how far all were kept from their requests.
@@ -101,7 +105,8 @@ def move_robots(limits: Limits, drive: Drive, team: Team, action: np.ndarray) ->
         for axis in range(len(axes)):
             team.velocity[robot, axis] = nodes[robot, axis] - before[robot, axis]
         moved += math.sqrt(row_square(axes, nodes, robot, before, robot))
-        if drive.paced and (square := row_square(axes, nodes, robot, request, robot)) > 1e-28:
+        square = row_square(axes, nodes, robot, request, robot) if drive.paced else 0.0
+        if square > 1e-28:  # and not mere rounding
             correction += math.sqrt(square)
     return moved, correction
 

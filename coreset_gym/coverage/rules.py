@@ -4,17 +4,13 @@ import numpy as np
 
 from coreset_gym.compiler.jit import inlined, kernel
 from coreset_gym.compiler.rows import row
-from coreset_gym.core.batch import Record
 from coreset_gym.core.streams import CLIENTS, COMPRESSOR, OBSTACLES, STARTS, begin_episode
 from coreset_gym.core.worlds import KEEP, RESET, STEP
 from coreset_gym.coverage.limits.parts import start_limits
 from coreset_gym.coverage.robots import move_robots, place_robots
 from coreset_gym.coverage.scores import score
-from coreset_gym.coverage.state import Team, World
+from coreset_gym.coverage.state import World
 from coreset_gym.coverage.views.central import observe_coreset, observe_team
-from coreset_gym.coverage.views.layout import Blocks
-from coreset_gym.coresets.state import Clients, Coreset
-from coreset_gym.geometry.reach import Limits
 
 
 @kernel
@@ -44,7 +40,14 @@ def play(
             error = world.compressor.start(clients, coreset, streams[COMPRESSOR])
             readings.steps = 0
         if orders[index] != KEEP:
-            score(world.objective, world.scoring, team, clients, (moved, correction, error), readings)
-        error = readings.coreset_error / world.scoring.scale
-        observe_team(world.blocks, limits, team, readings.steps == 0, error, observations[index])
-        observe_coreset(world.blocks, clients, coreset, observations[index])
+            score(
+                world.objective, world.scoring, team, clients, (moved, correction, error), readings
+            )
+        observe(world, observations[index])
+
+
+@inlined
+def observe(world: World, observation: np.ndarray) -> None:
+    first, error = world.readings.steps == 0, world.readings.coreset_error / world.scoring.scale
+    observe_team(world.blocks, world.limits, world.team, first, error, observation)
+    observe_coreset(world.blocks, world.clients, world.coreset, observation)

@@ -8,7 +8,15 @@ from pydantic import Field, NonNegativeFloat
 from coreset_gym.core.batch import shared
 from coreset_gym.core.plugins import objects
 from coreset_gym.core.settings import default
-from coreset_gym.coverage.config import Arena, Compressor, Coverage, Objective, Speed, Starts, Tether
+from coreset_gym.coverage.config import (
+    Arena,
+    Compressor,
+    Coverage,
+    Objective,
+    Speed,
+    Starts,
+    Tether,
+)
 from coreset_gym.coverage.custom import Motion, UserMotion
 from coreset_gym.coverage.frame import Frame
 from coreset_gym.coverage.motion.depots import DepotMotion

@@ -40,7 +40,9 @@ def score(
 @inlined
 def demand_of(clients: Clients, scoring: Scoring) -> Demand:
     present = clients.present
-    return Demand(clients.axes, clients.position, present, present, 1.0, scoring.scale, scoring.room)
+    return Demand(
+        clients.axes, clients.position, present, present, 1.0, scoring.scale, scoring.room
+    )
 
 
 @inlined

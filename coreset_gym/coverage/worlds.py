@@ -25,7 +25,7 @@ from coreset_gym.coverage.problem import CoverageProblem
 from coreset_gym.coverage.scores import score_absences
 from coreset_gym.coverage.state import Scoring, Team, World
 from coreset_gym.coverage.views.sensing import sense
-from coreset_gym.geometry.candidates import tree_room
+from coreset_gym.geometry.sieve import sieve_room
 
 # No client leaves under these. Under a subclass, one may.
 _STAYING = (DepotMotion, FlockMotion, GroupMotion, WalkerMotion)
@@ -55,7 +55,9 @@ class CoverageWorlds(Worlds):
 
     def _new_state(self, problem: CoverageProblem, n_worlds: int) -> World:
         _check_size(problem, n_worlds)
-        return new_world(problem, n_worlds, problem.n_seats, problem.config.motion(n_worlds, self.frame))
+        return new_world(
+            problem, n_worlds, problem.n_seats, problem.config.motion(n_worlds, self.frame)
+        )
 
     def clients(self, index: int) -> np.ndarray:
         clients = self.state.clients
@@ -88,7 +90,9 @@ class CoverageWorlds(Worlds):
         tethers = find_part(state.limits.parts, Tethers) or Tethers.new(self.problem, 1)
         ties = tethers.edges, links.reach if links else np.inf, self.problem.n_links
         limits = state.limits._replace(parts=None)
-        sense(state.blocks, limits, state.team, state.clients, ties, reach, observations, work, views)
+        sense(
+            state.blocks, limits, state.team, state.clients, ties, reach, observations, work, views
+        )
         return views
 
     def robot_rewards(self) -> np.ndarray | None:
@@ -131,7 +135,9 @@ def new_world(problem: CoverageProblem, n_worlds: int, n_seats: int, motion: Any
         compressor = UserCompressor(frame, resolve(config.compressor))
     return World(
         streams=new_streams(n_worlds),
-        readings=new_readings(n_worlds, **dict.fromkeys(_STEP_INFO + _FINAL_INFO + optional, float)),
+        readings=new_readings(
+            n_worlds, **dict.fromkeys(_STEP_INFO + _FINAL_INFO + optional, float)
+        ),
         blocks=problem.blocks,
         limits=problem.new_limits(n_worlds),
         starts=problem.starts,
@@ -146,10 +152,12 @@ def new_world(problem: CoverageProblem, n_worlds: int, n_seats: int, motion: Any
         compressor=compressor,
         objective=problem.new_objective(n_worlds, n_seats),
         scoring=Scoring(
-            service_range=None if config.service_range is None else config.service_range / frame.scale,
+            service_range=None
+            if config.service_range is None
+            else config.service_range / frame.scale,
             horizon=config.horizon,
             scale=frame.scale,
             reward_scale=problem.reward_scale,
-            room=tree_room(n_seats, problem.n_robots, n_axes),
+            room=sieve_room(n_seats, problem.n_robots, n_axes),
         ),
     )

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from coreset_gym.compiler.jit import inlined, kernel, scratch
-from coreset_gym.geometry.constraints import EDGE, NOBODY, SIDE, TALLY, Constraints
+from coreset_gym.geometry.constraints import EDGE, NOBODY, SIDE, TALLY, Constraints, constrain_by
 from coreset_gym.geometry.distances import copy_rows, row_square
 from coreset_gym.geometry.dykstra import sweep
 from coreset_gym.geometry.reach import Limits, confine
@@ -85,7 +85,7 @@ def approach(
     for survey in range(_MAX_SURVEYS):
         n_sides = tally.n_sides
         tally.is_first, tally.excess, tally.safe_share = survey == 0, 0.0, 1.0
-        _constrain(limits.parts, constraints)
+        constrain_by(limits.parts, constraints)
         if tally.excess <= limits.tolerance:
             return tally.excess, 1.0
         if survey == 0:
@@ -96,12 +96,6 @@ def approach(
             break
         sweep(limits, constraints, steps, pulled, tension)
     return tally.excess, min(tally.safe_share, _share_within_edges(constraints))
-
-
-@inlined
-def _constrain(parts: Any, constraints: Constraints) -> None:
-    if parts is not None:
-        parts.constrain(constraints)
 
 
 @kernel
@@ -123,7 +117,9 @@ def settle(limits: Limits, nodes: np.ndarray, rounds: int) -> float:
 def breach(limits: Limits, nodes: np.ndarray) -> float:
     """The most by which a placement in the box breaks a limit."""
     untried = revised(limits, limits.parts, limits.tolerance, 0)
-    return approach(untried, nodes, nodes[: limits.n_robots], 0.0, scratch(nodes.shape, np.float64))[0]
+    return approach(
+        untried, nodes, nodes[: limits.n_robots], 0.0, scratch(nodes.shape, np.float64)
+    )[0]
 
 
 @inlined

@@ -39,7 +39,11 @@ def way_out(shape: Record, x: float, y: float) -> tuple[float, float, float]:
     if distance > 0:
         along_u, along_v = max(over_u, 0.0) / distance, max(over_v, 0.0) / distance
     else:
-        distance, along_u, along_v = max(over_u, over_v), 1.0 * (over_u >= over_v), 1.0 * (over_u < over_v)
+        distance, along_u, along_v = (
+            max(over_u, over_v),
+            1.0 * (over_u >= over_v),
+            1.0 * (over_u < over_v),
+        )
     u, v = along_u if u >= 0 else -along_u, along_v if v >= 0 else -along_v
     return distance - shape.radius, shape.cos * u - shape.sin * v, shape.sin * u + shape.cos * v
 

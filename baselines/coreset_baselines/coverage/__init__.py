@@ -7,6 +7,8 @@ BASELINES = {
     "kinematic": "coreset_baselines.coverage.relaxation:Kinematic",
     "kcenter": "coreset_baselines.coverage.kcenter:KCenter",
     "lookahead": "coreset_baselines.coverage.lookahead:Lookahead",
+    "lloyd": "coreset_baselines.coverage.lloyd:Lloyd",
+    "posts": "coreset_baselines.coverage.posts:Posts",
     "local": "coreset_baselines.coverage.local:Local",
     "exact": "coreset_baselines.coverage.exact:Exact",
 }

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coreset_baselines.coverage.controller import Scene
+from coreset_baselines.coverage.scene import Scene
 from coreset_gym.compiler.jit import inlined, kernel
 from coreset_gym.core.batch import Record, records
 

@@ -6,33 +6,27 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from coreset_baselines.coverage.controller import Controller, Scene, look, steer
-from coreset_baselines.coverage.formations import (
-    Workspace,
-    is_coupled,
-    match,
-    new_workspace,
-    propose,
-    refine,
-)
+from coreset_baselines.coverage.routes import eject
+from coreset_baselines.coverage.scene import CoverageBaseline, Scene, look, steer
+from coreset_baselines.coverage.search import new_search
+from coreset_baselines.coverage.search.formations import match
 from coreset_gym.compiler.jit import inlined, kernel, scratch
 from coreset_gym.compiler.rows import row
 from coreset_gym.core.settings import Settings
 from coreset_gym.geometry.distances import copy_rows, row_square
 
-_REFINED = 0.9  # refining seldom takes a rough formation's radius below this share
 _STRIDE = 7919  # a prime, so that successive variants start from slots far apart
 
 
-class Search(NamedTuple):
+class Memory(NamedTuple):
     restarts: int
     inertia: float
-    work: Workspace
+    search: Any
     goals: np.ndarray  # (nodes, axes), the formation that the team is driving to
 
 
-class KCenter(Controller):
-    """Drives to the formation that is best for the coreset now, under tethers and links."""
+class KCenter(CoverageBaseline):
+    """Drives to the formation that is best for the coreset now, under the limits."""
 
     class Options(Settings):
         restarts: int = Field(2, ge=0, le=10_000, description="fresh formations tried a step")
@@ -40,57 +34,62 @@ class KCenter(Controller):
 
     def __init__(self, problem: Any, n_worlds: int, options: Options, seed: int) -> None:
         super().__init__(problem, n_worlds, options, seed)
-        work, goals = new_workspace(self.scene), self.scene.nodes.copy()
-        self.search = Search(options.restarts, options.inertia, work, goals)
+        search, goals = new_search(problem, n_worlds), self.scene.nodes.copy()
+        self.memory = Memory(options.restarts, options.inertia, search, goals)
 
     def act(self, observations: np.ndarray) -> np.ndarray:
-        actions = self.new_actions()
-        _decide(self.scene, self.search, observations, actions)
+        actions = self.begin(observations)
+        _decide(self.scene, self.memory, observations, actions)
         return actions
 
 
 @kernel
-def _decide(scenes: Scene, searches: Search, observations: np.ndarray, actions: np.ndarray) -> None:
+def _decide(scenes: Scene, memories: Memory, observations: np.ndarray, actions: np.ndarray) -> None:
     for world in range(len(actions)):
-        scene, search = row(scenes, world), row(searches, world)
+        scene, memory = row(scenes, world), row(memories, world)
         busy = look(scene, observations[world])
         if scene.clock.steps == 0:
-            copy_rows(scene.limits.axes, scene.nodes, search.goals)
+            copy_rows(scene.limits.axes, scene.nodes, memory.goals)
         if busy:
-            _choose_goals(scene, search)
-            steer(scene, search.goals, actions[world])
+            _choose_goals(scene, memory)
+            steer(scene, memory.goals, actions[world])
 
 
 @kernel
-def _choose_goals(scene: Scene, search: Search) -> None:
+def _choose_goals(scene: Scene, memory: Memory) -> None:
     """Keep the last formation, refined, unless a fresh one is better by more than its trip."""
-    axes, goals = scene.limits.axes, search.goals
+    axes, goals = scene.limits.axes, memory.goals
     rival = scratch(goals.shape, np.float64)
-    best = _judge(scene, search, goals)
-    for restart in range(search.restarts):
+    best = _judge(scene, memory, goals)
+    for restart in range(memory.restarts):
         copy_rows(axes, scene.nodes, rival)
-        variant = _STRIDE * (scene.clock.steps * search.restarts + restart)
-        radius = propose(scene, search.work, scene.points, variant, rival)
-        if not is_coupled(scene) and _REFINED * radius + _trip_cost(scene, search, rival) > best:
+        variant = _STRIDE * (scene.clock.steps * memory.restarts + restart)
+        hope = memory.search.propose(scene, scene.points, variant, rival)
+        if hope > 0 and hope + _trip_cost(scene, memory, rival) > best:
             continue
-        cost = _judge(scene, search, rival)
+        cost = _judge(scene, memory, rival)
         if cost < best:
             best = cost
             copy_rows(axes, rival, goals)
+    eject(scene.router, goals[: scene.limits.n_robots])
 
 
 @inlined
-def _judge(scene: Scene, search: Search, formation: np.ndarray) -> float:
+def _judge(scene: Scene, memory: Memory, formation: np.ndarray) -> float:
     limits = scene.limits
-    cost = refine(scene, search.work, scene.points, formation)
-    if len(limits.tether_length) == 0:  # only then may any robot take any place
+    cost = memory.search.refine(scene, scene.points, formation)
+    if scene.interchangeable:
         match(limits.axes, scene.nodes[: limits.n_robots], formation)
-    return cost + _trip_cost(scene, search, formation)
+    return cost + _trip_cost(scene, memory, formation)
 
 
 @inlined
-def _trip_cost(scene: Scene, search: Search, formation: np.ndarray) -> float:
+def _trip_cost(scene: Scene, memory: Memory, formation: np.ndarray) -> float:
+    """By the longest trip. A slow robot's counts for more."""
     limits, trip = scene.limits, 0.0
     for robot in range(limits.n_robots):
-        trip = max(trip, row_square(limits.axes, scene.nodes, robot, formation, robot))
-    return search.inertia * math.sqrt(trip)
+        slowness = limits.max_speed / max(limits.speed[robot], 1e-3 * limits.max_speed)
+        trip = max(
+            trip, row_square(limits.axes, scene.nodes, robot, formation, robot) * slowness**2
+        )
+    return memory.inertia * memory.search.trip_weight * math.sqrt(trip)

@@ -2,9 +2,12 @@
 
 import numpy as np
 
-from coreset_baselines.coverage.controller import Controller
+from coreset_baselines.baseline import VIEW
+from coreset_baselines.coverage.scene import CoverageBaseline
+from coreset_gym.compiler.blocks import rows
 from coreset_gym.compiler.jit import allocating_kernel, inlined
-from coreset_gym.coverage.observation import VIEWPOINT, robot_at, slot_at
+from coreset_gym.core.batch import Record
+from coreset_gym.coverage.views.layout import Blocks
 from coreset_gym.geometry.balls import enclose
 from coreset_gym.geometry.distances import Axes
 
@@ -12,77 +15,74 @@ _BALL_SLACK = 0.01
 _GOLDEN = 0.6180339887
 
 
-class Local(Controller):
+class Local(CoverageBaseline):
     """Each robot centres itself on the points that are nearer to it than to any robot it senses."""
 
-    sees = "robot's view"
+    sees = VIEW
 
     def act_together(self, views: np.ndarray) -> np.ndarray:
-        limits = self.scene.limits
-        return _decide(limits.axes, limits.box, limits.n_robots, self.problem.n_slots, views)
+        limits, blocks = self.scene.limits, Blocks.of(self.problem.view_layout)
+        return _decide(limits.axes, limits.box, blocks, views)
 
 
 @allocating_kernel
-def _decide(
-    axes: Axes, box: np.ndarray, n_robots: int, n_slots: int, views: np.ndarray
-) -> np.ndarray:
-    d = len(axes)
+def _decide(axes: Axes, box: np.ndarray, blocks: Blocks, views: np.ndarray) -> np.ndarray:
+    d, n_slots = len(axes), blocks.slots.n_rows
     actions = np.zeros((len(views), d), np.float32)
     points, members = np.empty((d, n_slots), np.float32), np.empty(n_slots, np.int32)
     weights, goal = np.empty(n_slots), np.empty(d)
     for robot in range(len(views)):
-        view, speed = views[robot], views[robot, 2]
-        count, worst = _claim(axes, n_robots, view, points, members)
+        header, robots = rows(views[robot], blocks.header)[0], rows(views[robot], blocks.robots)
+        count, worst = _claim(axes, robots, rows(views[robot], blocks.slots), points, members)
         if count:
             enclose(axes, points, members[:count], weights, _BALL_SLACK, goal)
         elif worst >= 0:  # nothing of its own: help where the need is greatest
             for axis in range(d):
                 goal[axis] = points[axis, worst]
         else:
-            _search(axes, box, view, goal)
-        length = max(np.sqrt(np.sum(goal * goal)), speed)
-        for axis in range(d if speed > 0 else 0):
+            _search(axes, box, header, robots[0], goal)
+        length = max(np.sqrt(np.sum(goal * goal)), header.max_speed)
+        for axis in range(d if header.max_speed > 0 else 0):
             actions[robot, axis] = goal[axis] / length
     return actions
 
 
 @inlined
 def _claim(
-    axes: Axes, n_robots: int, view: np.ndarray, points: np.ndarray, members: np.ndarray
+    axes: Axes, robots: np.ndarray, slots: np.ndarray, points: np.ndarray, members: np.ndarray
 ) -> tuple[int, int]:
     """List the slots nearest to the viewer. Returns their number, and the worst-served slot."""
-    d, count, worst, worst_gap = len(axes), 0, -1, -1.0
-    for slot in range(len(members)):
-        at = slot_at(axes, n_robots, slot)
-        if view[at + 2 * d + 1] == 0:
+    count, worst, worst_square = 0, -1, -1.0
+    for index, slot in enumerate(slots):
+        if slot.present == 0:
             continue
         owner, least = 0, np.inf
-        for other in range(n_robots):
-            start, gap = robot_at(axes, other), 0.0
-            for axis in range(d):
-                points[axis, slot] = view[at + axis]
-                gap += (view[at + axis] - view[start + axis]) ** 2
-            if view[start + 3 * d + 2] > 0 and gap < least:
-                owner, least = other, gap
+        for rank, other in enumerate(robots):
+            square = 0.0
+            for axis in range(len(axes)):
+                points[axis, index] = slot.position[axis]
+                square += (slot.position[axis] - other.position[axis]) ** 2
+            if other.present > 0 and square < least:
+                owner, least = rank, square
         if owner == 0:
-            members[count] = slot
+            members[count] = index
             count += 1
-        if least > worst_gap:
-            worst, worst_gap = slot, least
+        if least > worst_square:
+            worst, worst_square = index, least
     return count, worst
 
 
 @inlined
-def _search(axes: Axes, box: np.ndarray, view: np.ndarray, goal: np.ndarray) -> None:
+def _search(axes: Axes, box: np.ndarray, header: Record, own: Record, goal: np.ndarray) -> None:
     """With no client in sight, keep going and bounce off the walls. From rest, pick a heading."""
-    d, speed, pace = len(axes), view[2], 0.0
-    for axis in range(d):
-        goal[axis] = view[robot_at(axes, 0) + d + axis] if axis < 2 else 0.0
+    speed, place, pace = header.max_speed, header.viewpoint, 0.0
+    for axis in range(len(axes)):
+        goal[axis] = own.velocity[axis] if axis < 2 else 0.0
         pace += goal[axis] ** 2
     if pace < (0.2 * speed) ** 2:
-        angle = 2 * np.pi * (1e4 * (view[VIEWPOINT] + _GOLDEN * view[VIEWPOINT + 1]) % 1)
+        angle = 2 * np.pi * (1e4 * (place[0] + _GOLDEN * place[1]) % 1)
         goal[0], goal[1], pace = np.cos(angle), np.sin(angle), 1.0
     for axis in range(2):
         goal[axis] *= speed / np.sqrt(pace)
-        if not box[0, axis] <= view[VIEWPOINT + axis] + goal[axis] <= box[1, axis]:
+        if not box[0, axis] <= place[axis] + goal[axis] <= box[1, axis]:
             goal[axis] = -goal[axis]

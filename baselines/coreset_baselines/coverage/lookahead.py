@@ -5,30 +5,22 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from coreset_baselines.coverage.controller import Controller, Scene, look, steer
 from coreset_baselines.coverage.forecast import LEG_STEPS, N_LEGS, Forecast, foresee, new_forecast
-from coreset_baselines.coverage.formations import (
-    Workspace,
-    assign,
-    is_coupled,
-    new_workspace,
-    propose,
-    refine,
-    robot_of,
-    roughly,
-    worst_point,
-)
+from coreset_baselines.coverage.routes import detour, eject
+from coreset_baselines.coverage.scene import CoverageBaseline, Scene, drive, look, roughly
+from coreset_baselines.coverage.search import new_search
+from coreset_baselines.coverage.search.formations import assign, robot_of
 from coreset_gym.compiler.jit import inlined, kernel, scratch
 from coreset_gym.compiler.rows import row
 from coreset_gym.core.batch import shared
 from coreset_gym.core.settings import Settings
 from coreset_gym.core.streams import POLICY, begin_episode, below, between, uniform
-from coreset_gym.geometry.distances import Axes, copy_rows, from_bits
+from coreset_gym.coverage.limits.parts import follow_limits
+from coreset_gym.geometry.distances import Axes, copy_rows, row_square
 from coreset_gym.geometry.projection import project
-from coreset_gym.geometry.trees import spanning_tree
 
 
-class Plan(NamedTuple):
+class Course(NamedTuple):
     path: np.ndarray  # (legs + 1, nodes, axes): the team now, and at the end of each leg
     cost: np.ndarray  # (legs + 1,): the discounted cost up to there
 
@@ -39,13 +31,13 @@ class Planner(NamedTuple):
     evenness: float
     leg_weight: np.ndarray  # shared, (legs,)
     streams: np.ndarray
-    work: Workspace
+    search: Any
     forecast: Forecast
-    best: Plan
-    trial: Plan
+    best: Course
+    trial: Course
 
 
-class Lookahead(Controller):
+class Lookahead(CoverageBaseline):
     """Plans paths 36 steps ahead, and weighs them by rolling forward under the real limits."""
 
     class Options(Settings):
@@ -65,14 +57,14 @@ class Lookahead(Controller):
             evenness=options.evenness,
             leg_weight=shared(np.add.reduceat(weights, LEG_STEPS.cumsum() - LEG_STEPS), float),
             streams=self.streams,
-            work=new_workspace(self.scene),
+            search=new_search(problem, n_worlds),
             forecast=new_forecast(self.scene),
-            best=Plan(path, cost),
-            trial=Plan(path.copy(), cost.copy()),
+            best=Course(path, cost),
+            trial=Course(path.copy(), cost.copy()),
         )
 
     def act(self, observations: np.ndarray) -> np.ndarray:
-        actions = self.new_actions()
+        actions = self.begin(observations)
         _decide(self.scene, self.planner, observations, actions)
         return actions
 
@@ -90,7 +82,35 @@ def _decide(
         foresee(scene, planner.forecast)
         if busy:
             _improve(scene, planner, planner.streams[POLICY])
-            steer(scene, planner.best.path[1], actions[world])
+            _set_off(scene, planner.best.path, actions[world])
+
+
+@kernel
+def _set_off(scene: Scene, path: np.ndarray, action: np.ndarray) -> None:
+    """Begin the plan. It hops over obstacles, so a robot that one is in the way of goes around."""
+    limits, axes, leg, steps = scene.limits, scene.limits.axes, 1, 1
+    while leg < N_LEGS and steps * scene.max_acceleration < limits.max_speed:
+        leg, steps = leg + 1, steps + LEG_STEPS[leg]  # aim as far ahead as it takes to stop
+    targets = scratch((limits.n_robots, len(axes)), np.float64)
+    for robot in range(limits.n_robots):
+        place, target = scene.nodes[robot], targets[robot]
+        for axis in range(len(axes)):
+            ahead = path[leg, robot, axis]
+            target[axis] = ahead if steps == 1 else place[axis] + (ahead - place[axis]) / steps
+        _go_around(scene.router, scene, path, robot, target)
+    drive(scene, targets, action)
+
+
+@inlined
+def _go_around(router: Any, scene: Scene, path: np.ndarray, robot: int, target: np.ndarray) -> None:
+    if router is not None:
+        leg, speed = 3, scene.limits.speed[robot]  # the first leg that is no dash ends the trip
+        while leg < N_LEGS:
+            square = row_square(scene.limits.axes, path[leg - 1], robot, path[leg], robot)
+            if square < (0.8 * speed * LEG_STEPS[leg - 1]) ** 2:
+                break
+            leg += 1
+        detour(router, scene.nodes[robot], path[leg, robot], speed, target)
 
 
 @kernel
@@ -124,48 +144,33 @@ def _improve(scene: Scene, planner: Planner, stream: np.ndarray) -> None:
 
 
 @inlined
-def _copy(axes: Axes, source: Plan, target: Plan) -> None:
+def _copy(axes: Axes, source: Course, target: Course) -> None:
     for leg in range(N_LEGS + 1):
         copy_rows(axes, source.path[leg], target.path[leg])
         target.cost[leg] = source.cost[leg]
 
 
 @kernel
-def _roll(scene: Scene, planner: Planner, plan: Plan, start: int, to_beat: float) -> bool:
+def _roll(scene: Scene, planner: Planner, plan: Course, start: int, to_beat: float) -> bool:
     """Drive toward a plan's waypoints from one leg on, and put where the team gets in their place.
 
     Gives up, and says so, once the cost cannot end below `to_beat`.
     """
-    axes, n_robots, nearest = scene.limits.axes, scene.limits.n_robots, planner.work.nearest
-    limits = roughly(scene.limits, scene.limits.link_range, 0.02 * scene.limits.max_speed)
+    axes, n_robots = scene.limits.axes, scene.limits.n_robots
+    limits = roughly(scene.limits, scene.limits.parts, 0.02 * scene.limits.max_speed)
     waypoints = scratch((n_robots, len(axes)), np.float64)
-    parent = scratch(len(scene.parent), np.int64)
-    networked = scene.connected or limits.link_range < np.inf
-    if limits.link_range < np.inf:
-        spanning_tree(axes, plan.path[start], parent)
     for leg in range(start, N_LEGS):
         nodes = plan.path[leg + 1]
         copy_rows(axes, nodes[:n_robots], waypoints)
         copy_rows(axes, plan.path[leg], nodes)
-        project(limits, nodes, parent, waypoints, limits.max_speed * LEG_STEPS[leg])
-        longest_link = spanning_tree(axes, nodes, parent) if networked else 0.0
-        cost = assign(axes, planner.forecast.points[leg], nodes[:n_robots], nearest)
-        cost = max(cost, longest_link) if scene.connected else cost
-        cost += planner.evenness * _typical_distance(nearest, scene.present)
+        follow_limits(limits.parts, limits, nodes)
+        project(limits, nodes, waypoints, np.float64(LEG_STEPS[leg]))  # type: ignore[arg-type]
+        eject(scene.router, nodes[:n_robots])
+        cost = planner.search.weigh(scene, planner.forecast.points[leg], nodes, planner.evenness)
         plan.cost[leg + 1] = plan.cost[leg] + planner.leg_weight[leg] * cost
         if plan.cost[leg + 1] >= to_beat:
             return False
     return True
-
-
-@inlined
-def _typical_distance(nearest: np.ndarray, present: np.ndarray) -> float:
-    """The root mean square, which gives the robots that are not the bottleneck something to do."""
-    total, count = np.int64(0), np.int32(0)  # in fixed point: a sum of floats cannot vectorise
-    for point in range(len(nearest)):
-        total += np.int32(np.int32(from_bits(nearest[point]) * np.float32(2**24)) * present[point])
-        count = np.int32(count + present[point])
-    return np.sqrt(total / 2**24 / count)
 
 
 @kernel
@@ -176,23 +181,23 @@ def _reform(scene: Scene, planner: Planner, start: int, afresh: bool, stream: np
     formation = path[target + 1]
     if afresh:
         copy_rows(axes, path[start], formation)
-        propose(scene, planner.work, future[target], below(stream, 1 << 30), formation)
-    refine(scene, planner.work, future[target], formation)
+        planner.search.propose(scene, future[target], below(stream, 1 << 30), formation)
+    planner.search.refine(scene, future[target], formation)
     for leg in range(start, N_LEGS):
         copy_rows(axes, path[max(leg, target + 1)], path[leg + 1])
-        if leg > target and (leg % 2 or not is_coupled(scene)):
-            refine(scene, planner.work, future[leg], path[leg + 1])
+        if leg > target and (leg % 2 or not planner.search.is_slow):
+            planner.search.refine(scene, future[leg], path[leg + 1])
 
 
 @kernel
 def _mutate(scene: Scene, planner: Planner, start: int, stream: np.ndarray) -> None:
-    """Shift one robot's waypoints over some legs: at random, or toward the worst point there."""
+    """Shift one robot's waypoints over some legs: at random, or toward a point in need."""
     axes, n_robots, path = scene.limits.axes, scene.limits.n_robots, planner.trial.path
     stop = N_LEGS if uniform(stream) < 0.5 else start + 1 + below(stream, N_LEGS - start)
     leg, robot = start + below(stream, stop - start), below(stream, n_robots)
-    points, nearest = planner.forecast.points[leg], planner.work.nearest
+    points, nearest = planner.forecast.points[leg], planner.search.work.nearest
     radius = assign(axes, points, path[leg + 1, :n_robots], nearest)
-    worst, size = worst_point(nearest), 0.03 * 30 ** uniform(stream)
+    worst, size = planner.search.neediest(scene), 0.03 * 30 ** uniform(stream)
     aimed = uniform(stream) < 0.5
     if aimed and uniform(stream) < 0.7:
         robot = robot_of(nearest[worst])

@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from coreset_baselines.coverage.controller import Controller, Scene, has_edges, look, steer
-from coreset_baselines.coverage.formations import spread
+from coreset_baselines.coverage.scene import CoverageBaseline, Scene, look, steer
+from coreset_baselines.coverage.search.formations import spread
 from coreset_gym.compiler.jit import inlined, kernel, scratch
 from coreset_gym.compiler.rows import row
 from coreset_gym.geometry.distances import Axes, copy_rows, row_square
@@ -16,11 +16,11 @@ _MAX_ROUNDS = 200
 _ACCURACY = 2e-3  # of max_speed
 
 
-class Relaxation(Controller):
+class Relaxation(CoverageBaseline):
     """The paper's controller: pair each robot with one of k coreset points, and close in."""
 
     def act(self, observations: np.ndarray) -> np.ndarray:
-        actions = self.new_actions()
+        actions = self.begin(observations)
         _decide(self.scene, np.empty(self.problem.n_slots, np.int32), observations, actions)
         return actions
 
@@ -42,8 +42,8 @@ def _decide(
         if look(scene, observations[world]):
             spread(axes, scene.points, 0, goals, nearest)
             _pair(axes, scene.nodes, goals)
-            if has_edges(scene.limits):
-                _close_in(scene, goals)
+            if scene.coupled:
+                _close_in(scene.limits.parts, scene, goals)
             steer(scene, goals, actions[world])
 
 
@@ -53,19 +53,21 @@ def _pair(axes: Axes, robots: np.ndarray, goals: np.ndarray) -> None:
     for robot in range(len(goals)):
         best, least = robot, np.inf
         for goal in range(robot, len(goals)):
-            gap = row_square(axes, robots, robot, goals, goal)
-            if gap < least:
-                best, least = goal, gap
+            square = row_square(axes, robots, robot, goals, goal)
+            if square < least:
+                best, least = goal, square
         for axis in range(len(axes)):
             goals[robot, axis], goals[best, axis] = goals[best, axis], goals[robot, axis]
 
 
 @kernel
-def _close_in(scene: Scene, goals: np.ndarray) -> None:
+def _close_in(parts: Any, scene: Scene, goals: np.ndarray) -> None:
     """Line 4: replace the goals by the feasible step that leaves the least largest distance.
 
     This is the primal-dual method of Chambolle and Pock, from the least-squares step.
     """
+    if parts is None:
+        return
     limits, axes, speed = scene.limits, scene.limits.axes, scene.limits.max_speed
     step = scratch(scene.nodes.shape, np.float64)
     last = scratch(goals.shape, np.float64)
@@ -77,7 +79,7 @@ def _close_in(scene: Scene, goals: np.ndarray) -> None:
     floor, least = _largest_distance(axes, scene.nodes, goals) - speed, np.inf
     for round_ in range(_MAX_ROUNDS):
         copy_rows(axes, scene.nodes, step)
-        project(limits, step, scene.parent, request, speed)
+        project(limits, step, request, 1.0)
         distance = _largest_distance(axes, step, goals)
         if distance < least:
             least = distance
@@ -102,10 +104,10 @@ def _close_in(scene: Scene, goals: np.ndarray) -> None:
 
 @inlined
 def _largest_distance(axes: Axes, nodes: np.ndarray, goals: np.ndarray) -> float:
-    gap = 0.0
+    square = 0.0
     for robot in range(len(goals)):
-        gap = max(gap, row_square(axes, nodes, robot, goals, robot))
-    return math.sqrt(gap)
+        square = max(square, row_square(axes, nodes, robot, goals, robot))
+    return math.sqrt(square)
 
 
 @kernel

@@ -62,7 +62,11 @@ class Obstacles(NamedTuple):
             Field("obstacle_x", -1, 1, N_NEAREST),
             Field("obstacle_y", -1, 1, N_NEAREST),
         ]
-        shape = [Field("position", -_FAR, _FAR, 2), Field("size", 0, _FAR, 2), Field("radius", 0, _FAR)]
+        shape = [
+            Field("position", -_FAR, _FAR, 2),
+            Field("size", 0, _FAR, 2),
+            Field("radius", 0, _FAR),
+        ]
         return nearest, [Table("obstacles", len(config.obstacles) + config.n_obstacles, shape)]
 
     @kernel

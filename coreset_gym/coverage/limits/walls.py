@@ -38,7 +38,9 @@ def new_walls(plan: GridMap | None, frame: Frame, mainland_only: bool) -> Walls:
     order = np.argsort(cell, kind="stable")
     first = np.searchsorted(cell[order], np.arange(n_columns**2 + 1))
     entries = np.c_[wall, low[wall]][order]
-    return Walls(shared(shapes, SHAPE), shared(first, np.int32), shared(entries, np.int32), n_columns)
+    return Walls(
+        shared(shapes, SHAPE), shared(first, np.int32), shared(entries, np.int32), n_columns
+    )
 
 
 def _shapes_of(plan: GridMap, frame: Frame, mainland_only: bool) -> np.ndarray:

@@ -24,6 +24,7 @@ class Delay(NamedTuple):
     owners: np.ndarray  # (points,) int32, the strongest robot
     rates: np.ndarray  # (points,) float32, in megabits a second
 
+    is_smooth = True  # type: ignore[misc]
     metrics = ("mean_rate", "p5_rate", "fairness")  # type: ignore[misc]
 
     @staticmethod

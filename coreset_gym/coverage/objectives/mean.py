@@ -15,6 +15,8 @@ _UNIT = 2.0**27  # sums in fixed point vectorise, and are the same in any order
 class Mean(NamedTuple):
     nearest: Nearest
 
+    is_smooth = True  # type: ignore[misc]
+
     @staticmethod
     def new(problem: Any, n_worlds: int, n_points: int) -> Mean:
         return Mean(Nearest.new(n_worlds, n_points))

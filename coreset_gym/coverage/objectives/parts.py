@@ -92,6 +92,7 @@ _DEFAULTS = {
     "reward_scale": staticmethod(lambda problem: problem.diagonal),
     "vacant_cost": staticmethod(lambda problem: problem.reward_scale),
     "metrics": (),
+    "is_smooth": False,
     "report": _report_nothing,
     "costs_without": _costs_without,
 }

@@ -8,11 +8,11 @@ import math
 
 import numpy as np
 
+from coreset_gym.compiler.blocks import rows
 from coreset_gym.compiler.jit import inlined, kernel, scratch
 from coreset_gym.compiler.rows import row
-from coreset_gym.coresets.state import Clients
-from coreset_gym.compiler.blocks import rows
 from coreset_gym.core.batch import Record
+from coreset_gym.coresets.state import Clients
 from coreset_gym.coverage.state import Team
 from coreset_gym.coverage.views.layout import Blocks, bounded, note_edge
 from coreset_gym.geometry.distances import column_square, row_square, upper_distance
@@ -62,7 +62,12 @@ def _sense_robots(limits: Limits, team: Team, robot: int, reach: float, robots: 
 
 @kernel
 def _sense_edges(
-    limits: Limits, team: Team, ties: tuple[np.ndarray, float, int], robot: int, reach: float, own: Record
+    limits: Limits,
+    team: Team,
+    ties: tuple[np.ndarray, float, int],
+    robot: int,
+    reach: float,
+    own: Record,
 ) -> None:
     """The slack in a robot's own tethers and links. Fixed points are known from anywhere."""
     tethers, link_range, n_links = ties
