@@ -12,7 +12,6 @@ from coreset_gym.coverage.robots import move_robots, squeeze_in
 from coreset_gym.coverage.rules import observe
 from coreset_gym.coverage.state import Drive, Team, World
 from coreset_gym.coverage.worlds import CoverageWorlds, new_world
-from coreset_gym.geometry.distances import copy_rows
 from coreset_gym.geometry.projection import breach, project
 from coreset_gym.geometry.reach import Limits
 
@@ -59,13 +58,15 @@ class MeasuredWorld(CoverageWorlds):
     def n_seats(self) -> int:
         return self.state.clients.present.shape[1]
 
-    def take(self, robots: np.ndarray, clients: np.ndarray, seats: np.ndarray | slice, stayed: np.ndarray) -> np.ndarray:
+    def take(
+        self, robots: np.ndarray, clients: np.ndarray, seats: np.ndarray, stayed: np.ndarray
+    ) -> np.ndarray:
         """Enter a measurement in the user's units, and return the central observations.
 
         `stayed` says which of the clients had the same seat in the last one.
         """
         is_first = self._robots is None
-        has_grown = self._make_room(seats.stop if isinstance(seats, slice) else seats.max(initial=-1) + 1)
+        has_grown = self._make_room(seats.max(initial=-1) + 1)
         world, places = row(self.state, 0), self.frame.inward(robots)
         world.readings.steps += not is_first
         world.team.velocity[:] = 0 if self._robots is None else (places - self._robots).clip(-2, 2)
@@ -78,7 +79,11 @@ class MeasuredWorld(CoverageWorlds):
             crowd.position[axis][seats] = column
         crowd.present[:] = False
         crowd.present[seats] = True
-        return self.reset() if is_first or has_grown else self.advance(self.orders(STEP), self.idle_actions)
+        return (
+            self.reset()
+            if is_first or has_grown
+            else self.advance(self.orders(STEP), self.idle_actions)
+        )
 
     def targets(self, action: np.ndarray) -> np.ndarray:
         """Where an action takes the robots from their measured places, under every limit."""
@@ -127,7 +132,12 @@ def _lead_back(limits: Limits, inside: np.ndarray, home: np.ndarray, nodes: np.n
     goal, robots = inside.copy(), nodes[: limits.n_robots]
     if not squeeze_in(limits, goal):
         goal = home
-    box = np.array([np.minimum(limits.box[0], robots.min(axis=0)), np.maximum(limits.box[1], robots.max(axis=0))])
+    box = np.array(
+        [
+            np.minimum(limits.box[0], robots.min(axis=0)),
+            np.maximum(limits.box[1], robots.max(axis=0)),
+        ]
+    )
     box.flags.writeable = False
     follow_limits(limits.parts, limits, nodes)
     _project(limits._replace(box=box, lenient=True), nodes, goal[: limits.n_robots])

@@ -6,7 +6,7 @@ only those that a candidate move breaks are listed, since most never matter.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,13 +39,6 @@ class Constraints(NamedTuple):
     sides: np.ndarray  # SIDE
     normals: np.ndarray  # (sides, axes)
     latest: np.ndarray  # (robots,) each one's last side, which leads to its `previous` one
-
-
-@inlined
-def constrain_by(parts: Any, constraints: Constraints) -> None:
-    """Have some limits, which may be None, state theirs."""
-    if parts is not None:
-        parts.constrain(constraints)
 
 
 @inlined

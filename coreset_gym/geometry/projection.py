@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from coreset_gym.compiler.jit import inlined, kernel, scratch
-from coreset_gym.geometry.constraints import EDGE, NOBODY, SIDE, TALLY, Constraints, constrain_by
+from coreset_gym.geometry.constraints import EDGE, NOBODY, SIDE, TALLY, Constraints
 from coreset_gym.geometry.distances import copy_rows, row_square
 from coreset_gym.geometry.dykstra import sweep
 from coreset_gym.geometry.reach import Limits, confine
@@ -85,7 +85,7 @@ def approach(
     for survey in range(_MAX_SURVEYS):
         n_sides = tally.n_sides
         tally.is_first, tally.excess, tally.safe_share = survey == 0, 0.0, 1.0
-        constrain_by(limits.parts, constraints)
+        _constrain(limits.parts, constraints)
         if tally.excess <= limits.tolerance:
             return tally.excess, 1.0
         if survey == 0:
@@ -96,6 +96,12 @@ def approach(
             break
         sweep(limits, constraints, steps, pulled, tension)
     return tally.excess, min(tally.safe_share, _share_within_edges(constraints))
+
+
+@inlined
+def _constrain(parts: Any, constraints: Constraints) -> None:
+    if parts is not None:
+        parts.constrain(constraints)
 
 
 @kernel

@@ -3,6 +3,8 @@
 Points are (..., rows, axes), so that one call can check a batch of worlds.
 """
 
+import itertools
+
 import numpy as np
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist
@@ -41,15 +43,88 @@ def longest_link(robots, config):
 
 
 def cost(clients, robots, config):
-    link = longest_link(robots, config) if config.objective == "connected" else 0
-    return np.maximum(radius(clients, robots), link)
+    """A client at NaN is absent."""
+    if config.objective in ("cover", "connected"):
+        link = longest_link(robots, config) if config.objective == "connected" else 0
+        return np.maximum(radius(clients, robots), link)
+    if clients.ndim == 3:
+        return np.array([cost(*world, config) for world in zip(clients, robots, strict=True)])
+    clients = clients[~np.isnan(clients[:, 0])]
+    if not len(clients):
+        return 0.0
+    if config.objective == "delay":
+        return np.mean(1 / rates(clients, robots, config))
+    distances = cdist(clients, robots).min(axis=1)
+    if config.objective == "unserved":
+        return np.mean(distances > config.service_range)
+    if config.objective == "mean":
+        return distances.mean()
+    return np.percentile(distances, float(config.objective[1:]), method="inverted_cdf")
+
+
+TERRAINS = {
+    "suburban": (4.88, 0.43, 0.1, 21),
+    "urban": (9.61, 0.16, 1, 20),
+    "dense_urban": (12.08, 0.11, 1.6, 23),
+    "high_rise": (27.23, 0.08, 2.3, 34),
+}
+
+
+def rates(clients, robots, config):
+    """In megabits a second."""
+    a, b, clear, shadowed = TERRAINS[config.terrain]
+    ground, height = cdist(clients[:, :2], robots[:, :2]), cdist(clients[:, 2:], robots[:, 2:])
+    sight = 1 / (1 + a * np.exp(-b * (np.degrees(np.arctan2(height, ground)) - a)))
+    way = np.maximum(np.hypot(ground, height), 1)
+    loss = 20 * np.log10(4 * np.pi * config.frequency * way / 299_792_458)
+    power = 10 ** ((config.power - loss - sight * clear - (1 - sight) * shadowed) / 10)
+    signal, owners = power.max(axis=1), power.argmax(axis=1)
+    ratio = signal / (power.sum(axis=1) - signal + 10**-17.4 * config.bandwidth)
+    return config.bandwidth / 1e6 / np.bincount(owners)[owners] * np.log2(1 + ratio)
+
+
+def nearest_points(places, obstacle):
+    """On a disc (x, y, radius) or a box (x0, y0, x1, y1), from places on the ground."""
+    if len(obstacle) == 4:
+        return places.clip(obstacle[:2], obstacle[2:])
+    offsets = places - obstacle[:2]
+    lengths = np.maximum(np.sqrt(squares(offsets))[..., None], 1e-100)
+    return obstacle[:2] + offsets * np.minimum(obstacle[2] / lengths, 1)
+
+
+def least_clearance(before, after, radius, obstacles):
+    """The least room that any body has anywhere along a move. Distances are convex along it."""
+
+    def least(distance):
+        low, high = np.zeros_like(distance(0.0)), np.ones_like(distance(0.0))
+        for _ in range(40):
+            left, right = (2 * low + high) / 3, (low + 2 * high) / 3
+            falls = distance(left[..., None]) > distance(right[..., None])
+            low, high = np.where(falls, left, low), np.where(falls, high, right)
+        return distance(low[..., None]).min(initial=np.inf)
+
+    i, j = np.triu_indices(before.shape[-2], 1)
+    start, move = before[..., i, :] - before[..., j, :], after[..., i, :] - after[..., j, :]
+    room = (
+        least(lambda t: np.sqrt(squares(start + t * (move - start)))) - 2 * radius
+        if radius
+        else np.inf
+    )
+    for obstacle in obstacles:
+
+        def distance(t, obstacle=obstacle):
+            places = (before + t * (after - before))[..., :2]
+            return np.sqrt(squares(places - nearest_points(places, obstacle)))
+
+        room = min(room, least(distance) - radius)
+    return room
 
 
 def worst_breach(before, after, config):
     """By how much a move breaks any limit."""
     low, high = config.corners()
     low[2:3] += config.min_altitude
-    excess = [np.sqrt(squares(after - before).max(axis=-1)) - config.max_speed]
+    excess = [(np.sqrt(squares(after - before)) - config.max_speed).max(axis=-1)]
     excess += [(low - after).max(axis=(-2, -1)), (after - high).max(axis=(-2, -1))]
     for robot, other, length in config.tethers:
         end = after[..., other, :] if isinstance(other, int) else on_floor(other, config)
@@ -59,13 +134,13 @@ def worst_breach(before, after, config):
     return np.max(excess, axis=0)
 
 
-def cone_limits(after, before, config):
+def cone_limits(after, before, config, obstacles=()):
     """The limits of one step as cvxpy constraints on the variable `after`."""
     import cvxpy as cp
 
     low, high = config.corners()
     low[2:3] += config.min_altitude
-    limits = [cp.norm(after - before, axis=1) <= config.max_speed]
+    limits = [cp.norm(after - before, axis=1) <= np.array(config.max_speed)]
     limits += [after >= low[None], after <= high[None]]
     for robot, other, length in config.tethers:
         end = after[other] if isinstance(other, int) else on_floor(other, config)
@@ -76,6 +151,15 @@ def cone_limits(after, before, config):
         edges = np.transpose(minimum_spanning_tree(cdist(nodes, nodes) + 1).nonzero())
         ends = [after[i] for i in range(len(before))] + list(nodes[len(before) :])
         limits += [cp.norm(ends[a] - ends[b]) <= config.link_range for a, b in edges]
+    for i, j in itertools.combinations(range(len(before) if config.robot_radius else 0), 2):
+        normal = (before[i] - before[j]) / np.linalg.norm(before[i] - before[j])
+        limits.append((after[i] - after[j]) @ normal >= 2 * config.robot_radius)
+    for obstacle in obstacles:
+        points = nearest_points(before[:, :2], obstacle)
+        normals = before[:, :2] - points
+        normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+        heights = cp.sum(cp.multiply(after[:, :2] - points, normals), axis=1)
+        limits.append(heights >= config.robot_radius)
     return limits
 
 

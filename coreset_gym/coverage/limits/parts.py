@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from coreset_gym.compiler.jit import inlined, kernel, part
-from coreset_gym.geometry.constraints import Constraints, constrain_by
+from coreset_gym.geometry.constraints import Constraints
 from coreset_gym.geometry.reach import Limits
 
 
@@ -52,7 +52,7 @@ class Both(NamedTuple):
 
     @kernel
     def constrain(self, constraints: Constraints) -> None:
-        constrain_by(self.first, constraints)
+        self.first.constrain(constraints)
         self.second.constrain(constraints)
 
     @kernel

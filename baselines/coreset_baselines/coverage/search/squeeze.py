@@ -17,13 +17,33 @@ from coreset_baselines.coverage.search.formations import (
 )
 from coreset_gym.compiler.jit import inlined, kernel, part, scratch
 from coreset_gym.coverage.limits.links import Links
-from coreset_gym.coverage.limits.parts import Both, follow_limits
+from coreset_gym.coverage.limits.parts import follow_limits
+from coreset_gym.geometry.constraints import Constraints
 from coreset_gym.geometry.distances import Axes, copy_rows, row_square
 from coreset_gym.geometry.projection import approach, breach
 from coreset_gym.geometry.trees import spanning_tree
 
 _SQUEEZES = 24
 _FIRST_SQUEEZE, _LAST_SQUEEZE = 0.15, 0.004
+
+
+@part
+class Tightened(NamedTuple):
+    """The limits, which may be None, and links as short as the cost that is asked for."""
+
+    parts: Any
+    links: Links
+
+    @kernel
+    def constrain(self, constraints: Constraints) -> None:
+        _constrain(self.parts, self.links, constraints)
+
+
+@inlined
+def _constrain(parts: Any, links: Links, constraints: Constraints) -> None:
+    if parts is not None:
+        parts.constrain(constraints)
+    links.constrain(constraints)
 
 
 @part
@@ -73,7 +93,7 @@ class Squeeze(NamedTuple):
                 copy_rows(axes, trial, formation)
             target = cost * (1 - squeeze)
             _reach(axes, points, nearest, trial, target, squeeze, request)
-            parts = Both(limits.parts, Links(target, parent))
+            parts = Tightened(limits.parts, Links(target, parent))
             approach(roughly(limits, parts, 0.02 * squeeze * cost), trial, request, np.inf, moved)
             copy_rows(axes, moved, trial)
             squeeze *= (_LAST_SQUEEZE / _FIRST_SQUEEZE) ** (1 / _SQUEEZES)
