@@ -37,6 +37,8 @@ _STAND_INS = {
     "Coverage": "Depots",
     "Allocation": "Tasks",
 }
+# The objectives of release 0.2.0, under which any shipped weights play, if with a warning.
+_FIRST_OBJECTIVES = {"cover", "connected", "makespan", "distance", "waiting"}
 _MAX_PAIRS = 2_000_000  # of rows in one pass through a network, which bounds its memory
 
 
@@ -44,6 +46,7 @@ _MAX_PAIRS = 2_000_000  # of rows in one pass through a network, which bounds it
 class Agent:
     network: Any
     card: Mapping[str, Any]  # family, network, algorithm, team, view_settings, and its history
+    is_shipped: bool = False
 
     @property
     def view_settings(self) -> Mapping[str, Any]:
@@ -73,7 +76,8 @@ class Agent:
 
     def baseline(self, problem: Problem, n_worlds: int = 1) -> Baseline:
         self.require_family(problem.family)
-        self._doubt_objective(problem.config)
+        self._require_senses(problem.view_layout if self.card["team"] else problem.layout)
+        self._check_objective(problem.config.objective)
         return _Greedy(problem, n_worlds, self, 0)
 
     def require_family(self, family: str) -> None:
@@ -83,16 +87,33 @@ class Agent:
                 f"and do not fit a scenario of {family}."
             )
 
-    def _doubt_objective(self, config: Any) -> None:
+    def _require_senses(self, layout: Layout) -> None:
+        if "slots" not in layout.split(np.zeros(layout.size)):
+            raise ValueError("An agent acts on slots, so it needs show_slots=true.")
+        if unknown := self.network.unknown_in(layout):
+            raise self._refusal(f"know nothing of {' or '.join(unknown)}")
+
+    def _check_objective(self, objective: Any) -> None:
         learnt = self.card["settings"].get("objective")
         if learnt is None and self.card["env"] in gymnasium.registry:
             learnt = scenario_of(find_spec(self.card["env"])).model_fields["objective"].default
-        if learnt not in (None, config.objective):
-            warnings.warn(
-                f"The weights were trained for objective={learnt!r}, and may do badly under "
-                f"{config.objective!r}.",
-                stacklevel=3,
-            )
+        if learnt in (None, objective, str(objective)):
+            return
+        terms = set(objective) if isinstance(objective, Mapping) else {str(objective)}
+        if self.is_shipped and not terms <= _FIRST_OBJECTIVES:
+            raise self._refusal(f"serve objective={learnt!r}, not {objective!r}")
+        warnings.warn(
+            f"The weights were trained for objective={learnt!r}, and may do badly under "
+            f"{objective!r}.",
+            stacklevel=4,
+        )
+
+    def _refusal(self, cause: str) -> ValueError:
+        whose = "The pretrained weights" if self.is_shipped else "These weights"
+        return ValueError(
+            f"{whose} were trained on {self.card['env']}, and {cause}. "
+            "Make an agent for this problem with `coreset-gym train`."
+        )
 
     def save(self, folder: Path) -> None:
         weights = {name: tensor.cpu() for name, tensor in self.network.state_dict().items()}
@@ -149,7 +170,7 @@ def load_agent(folder: Path) -> Agent:
     except (KeyError, TypeError, ValueError, RuntimeError, SafetensorError) as error:
         reason = " ".join(f"{type(error).__name__}: {error}".split())
         raise ValueError(f"The policy in {folder} cannot be loaded. {reason:.300}") from None
-    return Agent(network.eval(), card)
+    return Agent(network.eval(), card, folder.parent == PRETRAINED)
 
 
 class _Greedy(Baseline):

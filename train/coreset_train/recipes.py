@@ -11,6 +11,7 @@ class Recipe(Settings):
     algorithm: Literal["ppo", "a2c", "sac"] = Field("ppo", description="ppo, a2c or sac")
     team: bool = Field(False, description="each robot acts on its own view")
     view: dict[str, Any] = Field({}, description="how the agent is shown the world, unless set")
+    oriented: bool = Field(False, description="in coverage, robots know their place and height")
     init: str | None = Field(None, description="a folder with weights to start from")
     teacher: str | None = Field(None, description="a baseline to clone before reinforcement")
     cloning: float = Field(0, ge=0, le=1, description="the share of the budget spent on that")
@@ -73,6 +74,14 @@ _SCENARIOS: dict[str, dict[str, Any]] = {
     # Long episodes: a discount keeps returns in range, and a few episodes tell enough.
     "Dispatch": {"gamma": 0.98, "reward_scale": 20, "n_envs": 32, "validation_episodes": 8},
     "TaskLog": {"gamma": 0.98, "n_envs": 32, "validation_episodes": 4},
+    "Deliveries": {
+        "gamma": 0.98,
+        "reward_scale": 20,
+        "n_envs": 32,
+        "validation_episodes": 8,
+        "rivals": ("nearest", "first_come", "auction"),
+    },
+    "Routing": {"view": _FINE_VIEW, "reward_scale": 0.5, "rivals": ("nearest", "auction")},
 }
 
 

@@ -1,6 +1,7 @@
 """A run under way: learning within a budget, validating on the way, and keeping the best."""
 
 import time
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -68,7 +69,8 @@ class _Run:
         if assignment.parameters:
             self.learner.model.set_parameters(assignment.parameters)
         elif assignment.start:
-            self.learner.network.load_state_dict(assignment.start.network.state_dict())
+            weights = assignment.start.network.state_dict()
+            self.learner.network.load_state_dict(weights, strict=False)  # their senses may differ
         card = {
             "family": scenario.family,
             "network": self.learner.network.shape,
@@ -86,12 +88,19 @@ class _Run:
         if not self.state.curve:
             self._save_checkpoint()
             self.agent.save(self.folder)
-            self.state.rivals = {name: self._cost(name) for name in self.recipe.compared}
+            self._score_rivals()
         log = self.learner.open_log(self.folder / "tensorboard")
         try:
             self._learn(progress, log)
         finally:
             self._save_checkpoint()
+
+    def _score_rivals(self) -> None:
+        for name in self.recipe.compared:
+            try:
+                self.state.rivals[name] = self._cost(name)
+            except ValueError as error:  # not every baseline serves every setting
+                warnings.warn(f"The learning curve leaves out {name}. {error}", stacklevel=1)
 
     def _learn(self, progress: Callable[[float], None], log: Any) -> None:
         state, origin = self.state, time.perf_counter() - self.state.seconds

@@ -3,12 +3,11 @@
 Each maps a batch of observations and their layout to the policy's output and a value.
 """
 
-from torch import nn
-
 from coreset_train.networks.allocation import AllocationNetwork
 from coreset_train.networks.coverage import CoverageNetwork
+from coreset_train.networks.parts import Network
 
-NETWORKS: dict[str, type[nn.Module]] = {
+NETWORKS: dict[str, type[Network]] = {
     "coverage": CoverageNetwork,
     "allocation": AllocationNetwork,
 }

@@ -4,13 +4,15 @@ It sees only lengths and times, so it turns and mirrors with the world, and one 
 number of tasks, slots and robots.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from coreset_gym.core.layout import Layout, Views
-from coreset_train.networks.parts import FAR, distances, masked_mean, mlp
+from coreset_train.networks import logistics
+from coreset_train.networks.parts import FAR, Network, distances, masked_mean, mlp
 
 _SLOT_FEATURES, _ROBOT_FEATURES, _TEAM_FEATURES = 32, 6, 15
 _KEY = 16
@@ -75,10 +77,11 @@ class _Round(nn.Module):
         return (slots + self.hear(torch.cat(news, -1))).relu(), robots, bids
 
 
-class AllocationNetwork(nn.Module):
-    def __init__(self, width: int = 48, rounds: int = 2) -> None:
-        super().__init__()
-        self.shape = {"width": width, "rounds": rounds}
+class AllocationNetwork(Network):
+    SENSES = logistics.SENSES
+
+    def __init__(self, width: int = 48, rounds: int = 2, senses: Sequence[str] = ()) -> None:
+        super().__init__(senses, width=width, rounds=rounds)
         self.embed = mlp(_SLOT_FEATURES, width, width)
         self.enlist = mlp(_ROBOT_FEATURES + _TEAM_FEATURES, width)
         self.rounds = nn.ModuleList(_Round(width) for _ in range(rounds))
@@ -86,23 +89,28 @@ class AllocationNetwork(nn.Module):
         self.score = mlp(width, width // 2, 1, last_gain=0.01)
         self.wait = mlp(width, 1, last_gain=0.01)
         self.value = mlp(width + _TEAM_FEATURES, 2 * width, 1, last_gain=0.1)
+        self.logistics = logistics.Logistics(width) if senses else None
 
     def forward(self, observations: Tensor, layout: Layout) -> tuple[Tensor, Tensor]:
-        """Logits (batch, slots + 1), and values."""
+        """Logits (batch, actions), and values."""
         views = layout.split(observations)
         sight = _see(views)
         team = sight.team[:, None].expand(-1, sight.robots.shape[1], -1)
-        slots = self.embed(sight.slots).relu()
-        robots, bids = self.enlist(torch.cat([sight.robots, team], -1)), sight.bids
+        slots, robots = self.embed(sight.slots), self.enlist(torch.cat([sight.robots, team], -1))
+        if self.logistics:
+            of_slots, of_robots = self.logistics.embed(views)
+            slots, robots = slots + of_slots, robots + of_robots
+        slots, bids = slots.relu(), sight.bids
         for round_ in self.rounds:
             slots, robots, bids = round_(sight, slots, robots, bids)
         summaries = masked_mean(slots, (views.slot_count > 0).float()), robots[:, 0]
         everyone = masked_mean(robots.relu(), views.robot_working)
         context = self.survey(torch.cat([*summaries, everyone, sight.team], -1))
         scores = self.score((slots + context[:, None]).relu_())[..., 0]
+        errands = [self.logistics.errands(views, context)] if self.logistics else []
         context = context.relu()
         # Untrained, it leans toward near slots and away from waiting.
-        logits = [3 * scores - 8 * views.slot_distance, 3 * self.wait(context) - 6]
+        logits = [3 * scores - 8 * views.slot_distance, *errands, 3 * self.wait(context) - 6]
         return torch.cat(logits, -1), self.value(torch.cat([context, sight.team], -1))
 
 

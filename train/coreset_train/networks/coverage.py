@@ -5,13 +5,14 @@ a few arrows; robots exchange one round of messages; and a robot's velocity is a
 arrows. So one network serves any number of clients, slots, robots and axes.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from coreset_gym.core.layout import Layout, Views
-from coreset_train.networks.parts import FAR, distances, masked_mean, mlp
+from coreset_train.networks.parts import FAR, Network, distances, masked_mean, mlp
 
 _PAIR_FEATURES, _ROBOT_FEATURES, _SLOT_PAYLOAD = 12, 8, 3
 _TOP_SPEED = 1.3  # above 1, so that full speed needs no infinite output
@@ -28,10 +29,13 @@ class _Sight(NamedTuple):
     own: Tensor  # (batch, robots, features)
 
 
-class CoverageNetwork(nn.Module):
-    def __init__(self, pair_width: int = 16, width: int = 64, heads: int = 4) -> None:
-        super().__init__()
-        self.shape = {"pair_width": pair_width, "width": width, "heads": heads}
+class CoverageNetwork(Network):
+    SENSES = {}
+
+    def __init__(
+        self, pair_width: int = 16, width: int = 64, heads: int = 4, senses: Sequence[str] = ()
+    ) -> None:
+        super().__init__(senses, pair_width=pair_width, width=width, heads=heads)
         n_arrows, edge_width = 2 * heads + 2, width // 4
         self.attend = mlp(_PAIR_FEATURES, pair_width, pair_width, heads)
         self.embed = mlp(_ROBOT_FEATURES + heads * _SLOT_PAYLOAD + n_arrows**2, width, width)

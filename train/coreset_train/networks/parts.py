@@ -1,12 +1,36 @@
 """Pieces that both networks use."""
 
 import itertools
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
 
+from coreset_gym.core.layout import Layout
+
 FAR = 1e4  # a length or logit that loses every comparison
 SAC_GAIN = 2.0  # SAC squashes its mean through tanh, so that needs more room
+
+
+class Network(nn.Module):
+    """Its `senses` are the optional views that it has weights for."""
+
+    SENSES: ClassVar[Mapping[str, str]]  # those that it can have, and what each shows
+
+    def __init__(self, senses: Iterable[str], **sizes: int) -> None:
+        super().__init__()
+        self.senses = list(senses)
+        self.shape: dict[str, Any] = sizes | ({"senses": self.senses} if self.senses else {})
+
+    @classmethod
+    def senses_in(cls, layout: Layout) -> list[str]:
+        views = layout.split(torch.zeros(layout.size))
+        return [name for name in cls.SENSES if name in views]
+
+    def unknown_in(self, layout: Layout) -> list[str]:
+        """What the layout shows that this network has no weights for, in words."""
+        return [self.SENSES[name] for name in self.senses_in(layout) if name not in self.senses]
 
 
 def mlp(*widths: int, last_gain: float = 1.0) -> nn.Sequential:

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ from coreset_train.sb3.vec_env import NativeVecEnv, make_vec_env
 _MIN_CLONING_STEPS = 50_000
 _MAX_FEATURES = 60_000  # in one step of all worlds, so that wide views still get many rollouts
 _MAX_STAGGER = 256
+_MAX_REWARD = 10  # once scaled, so that a penalty such as Routing's does not swamp the values
 
 
 class Learner:
@@ -48,10 +50,7 @@ class Learner:
         # A teacher minimises the cost, which is of no use under another reward.
         clones = recipe.cloning and recipe.algorithm != "sac" and not settings.get("reward")
         if recipe.teacher and clones:
-            teacher = _new_teacher(recipe.teacher, venv, seed)
-            venv.batch.reset(seed=seed)  # what the teacher draws here carries over into the run
-            teacher()  # compiles it before any clock starts
-            self._dagger = Dagger(teacher)
+            self._dagger = _new_dagger(recipe.teacher, venv, seed)
 
     def open_log(self, folder: Path) -> Logger:
         """A log for TensorBoard, in which SB3 records its own figures too."""
@@ -107,7 +106,24 @@ class _TrainingEnv(VecEnvWrapper):
 
     def step_wait(self) -> Any:
         observations, rewards, dones, infos = self.venv.step_wait()
-        return observations, rewards * self.reward_scale, dones, infos
+        return (
+            observations,
+            (rewards * self.reward_scale).clip(-_MAX_REWARD, _MAX_REWARD),
+            dones,
+            infos,
+        )
+
+
+def _new_dagger(name: str, venv: NativeVecEnv, seed: int) -> Dagger | None:
+    as_contender(name, type(venv.worlds.config))  # a wrong name is an error
+    try:
+        teacher = _new_teacher(name, venv, seed)
+    except ValueError as error:
+        warnings.warn(f"The run learns by reinforcement alone. {error}", stacklevel=1)
+        return None
+    venv.batch.reset(seed=seed)  # what the teacher draws here carries over into the run
+    teacher()  # compiles it before any clock starts
+    return Dagger(teacher)
 
 
 def _new_teacher(name: str, venv: NativeVecEnv, seed: int) -> Callable[[], np.ndarray]:
@@ -123,7 +139,7 @@ def _new_teacher(name: str, venv: NativeVecEnv, seed: int) -> Callable[[], np.nd
 
 
 def _new_model(env: _TrainingEnv, recipe: Recipe, seed: int, device: str) -> Any:
-    looks: dict[str, Any] = {"layout": env.venv.layout}
+    looks: dict[str, Any] = {"layout": env.venv.layout, "senses": ["viewpoint"] * recipe.oriented}
     common: dict[str, Any] = {"gamma": recipe.gamma, "seed": seed, "device": device}
     if recipe.algorithm == "sac":
         size = max(env.num_envs, 50_000_000 // env.venv.layout.size)

@@ -1,5 +1,6 @@
 """The set networks as Stable-Baselines3 policies. Pass `policy_kwargs={"layout": env.layout}`."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -10,7 +11,7 @@ from torch import Tensor, nn
 
 from coreset_gym.core.layout import Layout, Table
 from coreset_train.networks import AllocationNetwork, CoverageNetwork
-from coreset_train.networks.parts import SAC_GAIN
+from coreset_train.networks.parts import SAC_GAIN, Network
 
 
 class _Heads(nn.Module):
@@ -32,14 +33,20 @@ class _Heads(nn.Module):
 
 
 class _LaidOut:
-    """Keeps the layout, also through SB3's own saving."""
+    """Keeps the layout, also through SB3's own saving. `senses` are any beyond the layout's."""
 
-    def __init__(self, *args: Any, layout: Layout, **kwargs: Any) -> None:
-        self.layout = _upgraded(layout)
+    def __init__(
+        self, *args: Any, layout: Layout, senses: Sequence[str] = (), **kwargs: Any
+    ) -> None:
+        self.layout, self.senses = _upgraded(layout), senses
         super().__init__(*args, **kwargs)
 
+    def new_network(self, kind: type[Network]) -> Network:
+        return kind(senses=[*kind.senses_in(self.layout), *self.senses])
+
     def _get_constructor_parameters(self) -> dict[str, Any]:
-        return super()._get_constructor_parameters() | {"layout": self.layout}  # type: ignore[misc]
+        own = {"layout": self.layout, "senses": self.senses}
+        return super()._get_constructor_parameters() | own  # type: ignore[misc]
 
 
 def _upgraded(layout: Layout) -> Layout:
@@ -69,14 +76,14 @@ class SetPolicy(_LaidOut, ActorCriticPolicy):
     def _build(self, lr_schedule: Any) -> None:
         self.log_std = nn.Parameter(torch.full((1,), float(self.log_std_init)))
         (n_outputs,) = self.action_space.shape or ()
-        _assemble(self, CoverageNetwork(), n_outputs, lr_schedule(1))
+        _assemble(self, self.new_network(CoverageNetwork), n_outputs, lr_schedule(1))
 
 
 class MaskableSetPolicy(_LaidOut, MaskableActorCriticPolicy):
     """For allocation under MaskablePPO."""
 
     def _build(self, lr_schedule: Any) -> None:
-        _assemble(self, AllocationNetwork(), self.layout.size, lr_schedule(1))
+        _assemble(self, self.new_network(AllocationNetwork), self.layout.size, lr_schedule(1))
 
 
 class SetSacPolicy(_LaidOut, SACPolicy):
@@ -85,7 +92,7 @@ class SetSacPolicy(_LaidOut, SACPolicy):
     def make_actor(self, features_extractor: Any = None) -> Any:
         actor: Any = super().make_actor(features_extractor)
         (n_outputs,) = self.action_space.shape or ()
-        actor.latent_pi = _SacMean(CoverageNetwork(), self.layout, n_outputs)
+        actor.latent_pi = _SacMean(self.new_network(CoverageNetwork), self.layout, n_outputs)
         actor.mu, actor.log_std = nn.Identity(), _SharedLogStd()
         return actor.to(self.device)
 
@@ -111,7 +118,7 @@ class _TwinCritics(BaseModel):
     def __init__(self, policy: SetSacPolicy) -> None:
         super().__init__(policy.observation_space, policy.action_space)
         self.layout = policy.layout
-        self.twins = nn.ModuleList([CoverageNetwork(), CoverageNetwork()])
+        self.twins = nn.ModuleList(policy.new_network(CoverageNetwork) for _ in range(2))
 
     def forward(self, observations: Tensor, actions: Tensor) -> tuple[Tensor, ...]:
         return tuple(twin(observations, self.layout, actions)[1] for twin in self.twins)
