@@ -12,7 +12,8 @@ import torch
 from torch import Tensor, nn
 
 from coreset_gym.core.layout import Layout, Views
-from coreset_train.networks.parts import FAR, Network, distances, masked_mean, mlp
+from coreset_train.networks import surroundings
+from coreset_train.networks.parts import FAR, Network, distances, dots, masked_mean, mlp
 
 _PAIR_FEATURES, _ROBOT_FEATURES, _SLOT_PAYLOAD = 12, 8, 3
 _TOP_SPEED = 1.3  # above 1, so that full speed needs no infinite output
@@ -30,7 +31,7 @@ class _Sight(NamedTuple):
 
 
 class CoverageNetwork(Network):
-    SENSES = {}
+    SENSES = surroundings.SENSES
 
     def __init__(
         self, pair_width: int = 16, width: int = 64, heads: int = 4, senses: Sequence[str] = ()
@@ -45,6 +46,8 @@ class CoverageNetwork(Network):
         self.steer = mlp(width + edge_width, width, n_arrows + 1, last_gain=0.01)
         self.appraise = mlp(width + edge_width + 1, width)
         self.value = mlp(width + 2, width, 1, last_gain=0.1)
+        sizes = width, width + edge_width, n_arrows, heads
+        self.surroundings = surroundings.Surroundings(*sizes) if senses else None
 
     def forward(
         self, observations: Tensor, layout: Layout, actions: Tensor | None = None
@@ -55,24 +58,32 @@ class CoverageNetwork(Network):
         speed = views.max_speed[:, None, None].clamp(min=1e-6)
         moves = views.robot_velocity / speed
         moves = moves if actions is None else actions.view(moves.shape)
-        arrows, gathered = self._attend(sight)
+        arrows, gathered = self._attend(sight, views)
         arrows = _soften(torch.cat([arrows, (views.robot_pull / sight.scale)[:, :, None]], 2))
         arrows = torch.cat([arrows, moves[:, :, None]], 2)
-        angles = _dots(arrows, arrows).flatten(2)
-        robots = self.embed(torch.cat([sight.own, gathered, angles], -1)).relu()
+        angles = dots(arrows, arrows).flatten(2)
+        robots = self.embed(torch.cat([sight.own, gathered, angles], -1))
+        if self.surroundings:
+            noticed, further = self.surroundings.notice(views, arrows, sight.scale)
+            robots = robots + noticed
+        robots = robots.relu()
         news, toward_mates = self._confer(robots, arrows, sight.robots, views.robot_present)
         robots = torch.cat([robots, news], -1)
 
         arrows = torch.cat([arrows, toward_mates[:, :, None]], 2)
         velocity = (self.steer(robots)[..., None] * arrows).sum(2) + toward_mates * 0.01
+        if self.surroundings:
+            velocity = velocity + self.surroundings.swerve(robots, further)
         size = sight.scale.expand(-1, robots.shape[1], 1)
         team = masked_mean(self.appraise(torch.cat([robots, size], -1)).relu(), views.robot_present)
         value = self.value(torch.cat([team, sight.scale[:, 0], sight.scale[:, 0].log()], -1))
         return _TOP_SPEED * _soften(velocity).flatten(1), value
 
-    def _attend(self, sight: _Sight) -> tuple[Tensor, Tensor]:
+    def _attend(self, sight: _Sight, views: Views) -> tuple[Tensor, Tensor]:
         """Per head, arrows to and along the slots that a robot minds, and their scalars."""
         logits = self.attend(sight.pairs.flatten(1).T).unflatten(0, sight.pairs.shape[1:])
+        if self.surroundings:
+            logits = logits + self.surroundings.interest(views)
         attention = (3 * logits.transpose(2, 3).contiguous() + sight.absent[:, None]).softmax(-1)
         n_axes = sight.robots.shape[-1]
         minded = torch.bmm(attention.flatten(1, 2), sight.slots).unflatten(1, attention.shape[1:3])
@@ -88,7 +99,7 @@ class CoverageNetwork(Network):
         offsets = positions[:, None] - positions[:, :, None]
         apart = offsets.norm(dim=-1, keepdim=True)
         bearings = offsets / (apart + 0.1)
-        seen = _dots(bearings, arrows)
+        seen = dots(bearings, arrows)
         lengths = [apart.clamp(max=4), (-apart).exp(), (-3 * apart).exp()]
         listener, speaker = self.greet(robots).chunk(2, -1)
         edges = self.sense(torch.cat([seen, seen.transpose(1, 2), *lengths], -1))
@@ -100,10 +111,6 @@ class CoverageNetwork(Network):
         return news, ((attention * push)[..., None] * bearings).sum(2)
 
 
-def _dots(these: Tensor, those: Tensor) -> Tensor:
-    return these @ those.transpose(-1, -2)
-
-
 def _soften(arrows: Tensor) -> Tensor:
     """The same directions, with lengths squashed below 1."""
     return arrows * (1 + arrows.square().sum(-1, True)).rsqrt()
@@ -113,13 +120,13 @@ def _soften(arrows: Tensor) -> Tensor:
 def _see(views: Views) -> _Sight:
     speed = views.max_speed[:, None, None].clamp(min=1e-6)
     present = views.slot_present[:, None].contiguous()
-    gap = distances(views.robot_position, views.slot_position)
-    gap += FAR * (1 - views.robot_present[..., None])
-    nearest = gap.amin(1, True)
-    mine = (gap == nearest).float().mul_(present)
-    second = torch.add(gap, mine, alpha=FAR).amin(1, True)
+    apart = distances(views.robot_position, views.slot_position)
+    apart += FAR * (1 - views.robot_present[..., None])
+    nearest = apart.amin(1, True)
+    mine = (apart == nearest).float().mul_(present)
+    second = torch.add(apart, mine, alpha=FAR).amin(1, True)
     scale = (nearest * present).amax(2, True) + speed
-    gap, nearest, second = ((each / scale).clamp_(max=6) for each in (gap, nearest, second))
+    apart, nearest, second = ((each / scale).clamp_(max=6) for each in (apart, nearest, second))
 
     radius = (nearest * mine).amax(2, True)  # of a robot's own points
     without = (second * mine).amax(2, True)  # the same if it left
@@ -127,11 +134,11 @@ def _see(views: Views) -> _Sight:
     velocity = (views.slot_velocity / speed).clamp(-3, 3)
     pace = velocity.norm(dim=-1)[:, None]
     receding = (slots * velocity).sum(-1)[:, None] - torch.bmm(robots, velocity.transpose(1, 2))
-    receding = receding.div_(gap + 0.05).clamp_(-3, 3)
+    receding = receding.div_(apart + 0.05).clamp_(-3, 3)
     of_owner = [(each * mine).sum(1, True) for each in (radius, receding)]
     crowd = (views.slot_share[:, None] * present.sum(2, True)).clamp(max=2) / 2
 
-    per_pair = [gap, (-2 * gap).exp_(), mine, receding, nearest, second, pace, crowd, *of_owner]
+    per_pair = [apart, (-2 * apart).exp_(), mine, receding, nearest, second, pace, crowd, *of_owner]
     pairs = torch.stack(torch.broadcast_tensors(*per_pair, radius, without))
     slack = torch.stack([views.robot_tether_slack, views.robot_link_slack], -1)
     share = mine.sum(2, True) / present.sum(2, True).clamp(min=1)

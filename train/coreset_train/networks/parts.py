@@ -47,6 +47,10 @@ def distances(these: Tensor, those: Tensor) -> Tensor:
     return (these[..., None] - those[..., None, :]).square_().sum(0).sqrt_()
 
 
+def dots(these: Tensor, those: Tensor) -> Tensor:
+    return these @ those.transpose(-1, -2)
+
+
 def masked_mean(values: Tensor, present: Tensor) -> Tensor:
     """Over the rows that are present: (batch, rows, width) to (batch, width)."""
     return torch.bmm((present / present.sum(1, True).clamp(min=1))[:, None], values)[:, 0]
