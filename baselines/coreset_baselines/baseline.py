@@ -23,6 +23,7 @@ class Baseline:
         pass
 
     needs: ClassVar[Mapping[str, Any]] = {}  # settings that the environment must have
+    prefers: ClassVar[Mapping[str, Any]] = {}  # further ones that it is given, but can do without
     sees: str = OBSERVATION  # never the future
 
     def __init__(self, problem: Any, n_worlds: int, options: Any, seed: int) -> None:

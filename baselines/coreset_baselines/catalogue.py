@@ -26,8 +26,9 @@ def find_baseline(name: str, family: str | None = None) -> type[Baseline]:
 
 
 def env_settings(name: str) -> dict[str, Any]:
-    """The settings that an environment must have for this baseline."""
-    return dict(find_baseline(name).needs)
+    """The settings that an environment should have for this baseline."""
+    baseline = find_baseline(name)
+    return {**baseline.needs, **baseline.prefers}
 
 
 def make_policy(name: str, env: Any, *, seed: int = 0, **options: Any) -> Any:

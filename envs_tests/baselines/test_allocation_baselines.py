@@ -9,6 +9,7 @@ from coreset_baselines import env_settings, evaluate, make_policy
 from coreset_baselines.allocation import BASELINES
 from envs_tests.allocation.playing import check_episode, finish, make, play
 
+GENERAL = [name for name in BASELINES if name != "pyvrp"]  # which serves static routing alone
 HARD = {"n_tasks": 14, "n_robots": 3, "return_home": True, "max_speed": 2.0}
 
 
@@ -16,7 +17,7 @@ def length(start, stops):
     return sum(itertools.starmap(math.dist, itertools.pairwise([start, *stops])))
 
 
-@pytest.mark.parametrize("baseline", BASELINES)
+@pytest.mark.parametrize("baseline", GENERAL)
 def test_every_baseline_finishes_every_kind_of_episode_with_legal_actions(baseline):
     cases = [
         (name, HARD) for name in ("Tasks", "TaskStream", "TaskBursts", "FloorPlan", "Dispatch")
@@ -29,7 +30,7 @@ def test_every_baseline_finishes_every_kind_of_episode_with_legal_actions(baseli
         assert info["illegal_actions"] == 0
 
 
-@pytest.mark.parametrize("baseline", BASELINES)
+@pytest.mark.parametrize("baseline", GENERAL)
 def test_batches_and_the_parallel_form_play_the_same_episode(baseline):
     settings = env_settings(baseline) | HARD
     costs = [play(baseline, "TaskStream", seed, **HARD)[1]["cost"] for seed in range(3)]
@@ -43,7 +44,7 @@ def test_batches_and_the_parallel_form_play_the_same_episode(baseline):
     assert baseline == "random" or infos["robot_0"]["cost"] == pytest.approx(costs[0])
 
 
-@pytest.mark.parametrize("baseline", ["tuned", "auction", "cbba", "planner"])
+@pytest.mark.parametrize("baseline", ["first_come", "tuned", "auction", "cbba", "planner"])
 def test_planners_do_not_read_the_future(baseline):
     def first_choices(later):
         env = make("TaskBursts", **env_settings(baseline), n_tasks=20)
@@ -69,6 +70,21 @@ def test_nearest_takes_the_nearest_task_under_any_compressor():
     stops = np.vstack([env.starts, env.tasks[env.routes[0]]])
     for i in range(len(stops) - 1):
         assert np.linalg.norm(stops[i + 1 :] - stops[i], axis=1).argmin() == 0
+
+
+@pytest.mark.parametrize("baseline", ["nearest", "first_come", "auction", "planner"])
+def test_the_robot_next_to_a_task_goes_whatever_its_number(baseline):
+    settings = {"instance": np.array([(0.0, 100, 0)]), "robot_starts": [(0, 0), (99, 0)]}
+    assert play(baseline, "TaskLog", **settings)[1]["cost"] == 1
+
+
+@pytest.mark.parametrize("baseline", ["random", "nearest", "self_assignment", "hungarian"])
+def test_a_view_with_nothing_legal_gets_a_wait_and_noise_on_its_flags_changes_nothing(baseline):
+    env = make(**env_settings(baseline))
+    observation, _ = env.reset(seed=0)
+    assert make_policy(baseline, env)(np.zeros_like(observation)) == env.action_space.n - 1
+    noisy = observation + np.random.default_rng(0).normal(0, 1e-5, len(observation))
+    assert make_policy(baseline, env)(noisy) == make_policy(baseline, env)(observation)
 
 
 def test_the_arbiter_serves_the_cheaper_robot_and_hungarian_the_cheaper_team():

@@ -1,115 +1,190 @@
-"""Baselines that plan every robot's route, follow the plan, and plan again on news."""
+"""Baselines that plan every robot's route, follow the routes, and plan again on news."""
 
 from abc import abstractmethod
 from typing import Any, ClassVar
 
 import numpy as np
 
-from coreset_baselines.allocation.problem import Plan, Problem, pose
-from coreset_baselines.baseline import Baseline
-from coreset_gym.allocation.state import FAILED, FREE, NOBODY
+from coreset_baselines.allocation.drafts import Draft, Drafts, episode_of
+from coreset_baselines.allocation.following import ORDER, choose_actions
+from coreset_baselines.allocation.posing import Posed, pose
+from coreset_baselines.allocation.routing.backlog import Backlog, Solution, new_solution
+from coreset_baselines.allocation.routing.bidding import sell
+from coreset_baselines.allocation.routing.routes import overloaded
+from coreset_baselines.baseline import STATE, Baseline
+from coreset_gym.allocation.state import NOBODY, State
 from coreset_gym.compiler.jit import kernel
 from coreset_gym.compiler.rows import row
-from coreset_gym.core.streams import POLICY, begin_episode
+from coreset_gym.core.batch import records
+from coreset_gym.core.streams import EPISODE, POLICY, SEED, scramble
+
+# Planning many tasks afresh for each new one would take time with the cube of their number. So
+# above this size new tasks are only inserted, until they make up this share.
+_LARGE, _PATCHED_SHARE = 100, 1 / 8
 
 
 class Planned(Baseline):
-    """News is a release or a failure. A leg that a robot has begun is never planned again."""
+    """News is a release, a failure or a repair. A leg that a robot has begun is never changed."""
 
     needs: ClassVar[dict[str, Any]] = {"compressor": "none", "n_slots": "all", "commit": "task"}
-    sees = "state"
+    prefers: ClassVar[dict[str, Any]] = {"wake": "news", "show_slots": "few"}
+    sees = STATE
     talks: ClassVar[bool] = False  # whether it counts messages
+    parks: ClassVar[bool] = False
+    patches: ClassVar[bool] = True
 
     def __init__(self, problem: Any, n_worlds: int, options: Any, seed: int) -> None:
         super().__init__(problem, n_worlds, options, seed)
-        shape = n_worlds, problem.n_tasks
-        self._plan = Plan(np.full(shape, NOBODY, np.int32), np.zeros(shape, np.int32))
-        self._news = np.full(n_worlds, -1)
+        self._orders = np.zeros((n_worlds, 2 * problem.n_tasks + problem.n_robots), ORDER)
+        self._orders["robot"] = NOBODY
+        self._marks = records(n_worlds, seed="u8", episode="u8", steps="i8", n_news="i8")
+        self._current: list[Draft | None] = [None] * n_worlds
         self._messages = np.zeros(n_worlds, np.int64)
-
-    def watch(self, state: Any) -> None:
-        self.state = state
+        self._drafts = Drafts()
+        self._parks = self.parks and "distance" not in problem.weights  # or it has a price
 
     @abstractmethod
-    def solve(self, problem: Problem, plan: Plan, stream: np.ndarray) -> int:
-        """Rewrite what is left of the last plan, and return the number of messages that took.
+    def solve(self, backlog: Backlog, solution: Solution, n_new: int, stream: np.ndarray) -> int:
+        """Rewrite what is left of the last solution, and return the number of messages that took.
 
-        Tasks that stay with nobody are offered again once some robot runs out of work.
+        `n_new` tasks have come since the last call. Tasks that stay with nobody are offered again
+        once some robot runs out of work.
         """
 
-    def act(self, observations: np.ndarray) -> np.ndarray:
-        return self._as_actions(self.next_tasks(observations))
+    def patch(self, backlog: Backlog, solution: Solution) -> int:
+        """Insert the new tasks, and change nothing else. Each robot hears of each, and bids."""
+        return len(backlog.robots) * (1 + 2 * sell(backlog, solution))
 
-    def next_tasks(self, observations: np.ndarray) -> np.ndarray:
-        """Each chooser's next task, or -1 if it has none."""
-        self._take_news(observations[:, 0] > 0)
-        choosers = np.maximum(self.state.clock["chooser"], 0).astype(np.int64)
-        return self._follow(np.arange(self.n_worlds), choosers)
+    def watch(self, state: State) -> None:
+        self.state = state
+
+    def act(self, observations: np.ndarray) -> np.ndarray:
+        return _as_actions(self.choices(self.choosers()))
 
     def act_together(self, views: np.ndarray) -> np.ndarray:
-        worlds, robots = np.divmod(np.arange(len(views)), self.problem.n_robots)
-        self._take_news(views[robots == 0, 0] > 0)
-        return self._as_actions(self._follow(worlds, robots))
+        return _as_actions(
+            self.choices(np.tile(np.arange(self.problem.n_robots), (self.n_worlds, 1)))
+        )
 
     def counters(self) -> dict[str, np.ndarray]:
         return {"messages": self._messages.copy()} if self.talks else {}
 
-    def _take_news(self, first: np.ndarray) -> None:
-        for index in np.flatnonzero(first).tolist():
-            begin_episode(self.streams[index])
-            self._plan.robot[index], self._news[index], self._messages[index] = NOBODY, -1, 0
-        clock = self.state.clock
-        news = clock["n_released"] + clock["n_failed"]
-        for index in np.flatnonzero((news != self._news) & (clock["n_open"] > 0)).tolist():
-            self._replan(index)
-        self._news[:] = news
+    def choosers(self) -> np.ndarray:
+        return np.maximum(self.state.clock["chooser"], 0)[:, None]
 
-    def _follow(self, worlds: np.ndarray, robots: np.ndarray) -> np.ndarray:
-        state = self.state
-        actions, starved = np.empty(len(worlds), np.int64), np.empty(len(worlds), bool)
-        arguments = (state.clock, state.pool, state.robots, *self._plan, worlds, robots)
-        _next_tasks(*arguments, actions, starved)
-        if starved.any():
-            for index in np.unique(worlds[starved]).tolist():
-                self._replan(index)
-            _next_tasks(*arguments, actions, starved)
-        return actions
+    def choices(self, robots: np.ndarray) -> np.ndarray:
+        """For some robots of each world: a task's number, or `~action` for any other action."""
+        self.catch_up()
+        choices, lost = np.empty_like(robots), np.empty(self.n_worlds, bool)
+        arguments = (self.state, self._orders, self.problem.actions, self._parks, robots)
+        if choose_actions(*arguments, choices, lost):
+            for index in np.flatnonzero(lost).tolist():
+                self.replan(index, whole=True)
+            choose_actions(*arguments, choices, lost)
+        return choices
 
-    def _as_actions(self, tasks: np.ndarray) -> np.ndarray:
-        return np.where(tasks < 0, self.state.shown.shape[1], tasks)
+    def catch_up(self) -> None:
+        """Plan again after news."""
+        for index in self.rewind():
+            draft = self._current[index]
+            if draft is None or draft.n_news != self.state.clock["n_news"][index]:
+                self.replan(index)
 
-    def _replan(self, index: int) -> None:
-        world, whole = row(self.state, index), row(self._plan, index)
-        tasks = np.sort(world.pool[: world.clock.n_open])
-        robots = np.flatnonzero(world.robots["status"] != FAILED)
-        numbers = np.full(len(world.robots) + 1, NOBODY, np.int32)  # NOBODY indexes the last
-        numbers[robots] = np.arange(len(robots))
-        plan = Plan(numbers[whole.robot[tasks]], whole.rank[tasks])
-        stream = self.streams[index, POLICY]
-        self._messages[index] += self.solve(pose(world, tasks, robots), plan, stream)
-        whole.robot[tasks], whole.rank[tasks] = np.append(robots, NOBODY)[plan.robot], plan.rank
+    def rewind(self) -> list[int]:
+        """After a jump in time, take up the draft of that moment. Lists the worlds with news."""
+        state, jumped, changed = self.state, *np.empty((2, self.n_worlds), bool)
+        if not _notice(state.streams, state.readings, state.clock, self._marks, jumped, changed):
+            return []
+        for index in np.flatnonzero(jumped).tolist():
+            world = row(state, index)
+            self._adopt(index, self._drafts.recall(world) if world.readings.steps else None)
+        return np.flatnonzero(changed).tolist()
+
+    def replan(self, index: int, whole: bool = False) -> None:
+        world, last = row(self.state, index), self._current[index]
+        posed = pose(self.problem, world)
+        backlog, solution = posed.backlog, self._left_over(index, posed)
+        n_patched, messages = (last.n_patched, last.messages) if last else (0, 0)
+        n_patched += np.count_nonzero(solution.robot[: backlog.n_tasks] == NOBODY)
+        large = self.patches and backlog.n_tasks > _LARGE and not whole
+        if large and n_patched < _PATCHED_SHARE * backlog.n_tasks:
+            messages += self.patch(backlog, solution)
+        elif backlog.n_tasks:
+            stream = self.streams[index, POLICY]
+            _key_stream(
+                self.streams[index, SEED], world.streams[EPISODE], world.clock.n_news, stream
+            )
+            messages += self.solve(backlog, solution, min(n_patched, backlog.n_tasks), stream)
+            n_patched = 0
+        solution.robot[:] = np.append(posed.robots, NOBODY)[solution.robot]
+        moment = episode_of(world), int(world.readings.steps), int(world.clock.n_news)
+        draft = Draft(
+            *moment, world.robots["goal"].copy(), posed.places, solution, n_patched, messages
+        )
+        self._drafts.add(draft)
+        self._adopt(index, draft)
+
+    def _left_over(self, index: int, posed: Posed) -> Solution:
+        """What still holds of the last routes. The robots may have been sent elsewhere since."""
+        backlog, orders = posed.backlog, self._orders[index, posed.places]
+        numbers = np.full(self.problem.n_robots + 1, NOBODY, np.int32)  # NOBODY indexes the last
+        numbers[posed.robots] = np.arange(len(posed.robots))
+        solution, stops = new_solution(backlog.n_stops), backlog.stops[: backlog.n_stops]
+        solution.robot[:] = numbers[orders["robot"][stops["task"]]]
+        solution.rank[:], solution.reload[:] = orders["rank"], orders["reload"]
+        if backlog.pooled:
+            solution.reload[:] &= stops["load"] >= 0
+            astray = (stops["carrier"] != NOBODY) & (stops["carrier"] != solution.robot)
+            solution.robot[astray] = NOBODY
+            if len(heavy := overloaded(backlog, solution)):
+                solution.robot[np.isin(solution.robot, heavy)] = NOBODY
+        return solution
+
+    def _adopt(self, index: int, draft: Draft | None) -> None:
+        orders, last = self._orders[index], self._current[index]
+        if last is not None:
+            orders["robot"][last.places] = NOBODY
+        if draft is not None:
+            for name, values in draft.solution._asdict().items():
+                orders[name][draft.places] = values
+        self._current[index], self._messages[index] = draft, draft.messages if draft else 0
+
+
+def _as_actions(choices: np.ndarray) -> np.ndarray:
+    return np.maximum(choices, ~choices).ravel()
+
+
+def refuse_capacity(problem: Any, name: str) -> None:
+    if problem.separate_stops:
+        raise ValueError(
+            f"The baseline {name!r} cannot serve robots with a capacity. "
+            "'first_come', 'auction' and 'planner' can."
+        )
 
 
 @kernel
-def _next_tasks(
+def _notice(
+    streams: np.ndarray,
+    readings: np.ndarray,
     clocks: np.ndarray,
-    pools: np.ndarray,
-    teams: np.ndarray,
-    owners: np.ndarray,
-    ranks: np.ndarray,
-    worlds: np.ndarray,
-    robots: np.ndarray,
-    tasks: np.ndarray,
-    starved: np.ndarray,
-) -> None:
-    """Each free robot's next task or -1, and whether it has none while some task has no robot."""
-    for i, index in enumerate(worlds):
-        best, unplanned = -1, False
-        if teams[index, robots[i]].status == FREE:
-            for task in pools[index, : clocks[index].n_open]:
-                unplanned |= owners[index, task] == NOBODY
-                if owners[index, task] == robots[i] and (
-                    best < 0 or ranks[index, task] < ranks[index, best]
-                ):
-                    best = task
-        tasks[i], starved[i] = best, unplanned and best < 0
+    marks: np.ndarray,
+    jumped: np.ndarray,
+    changed: np.ndarray,
+) -> bool:
+    """Flag the worlds that are not one step on from their marks, and those and any with news."""
+    found = False
+    for index in range(len(marks)):
+        mark, steps, n_news = marks[index], readings[index].steps, clocks[index].n_news
+        seed, episode = streams[index, SEED, 0], streams[index, EPISODE, 0]
+        goes_on = mark.seed == seed and mark.episode == episode and 0 <= steps - mark.steps <= 1
+        jumped[index] = not goes_on or n_news < mark.n_news
+        changed[index] = jumped[index] or n_news != mark.n_news
+        mark.seed, mark.episode, mark.steps, mark.n_news = seed, episode, steps, n_news
+        found |= changed[index]
+    return found
+
+
+@kernel
+def _key_stream(seed: np.ndarray, episode: np.ndarray, n_news: int, stream: np.ndarray) -> None:
+    """By the moment alone, so that the same moment is always planned in the same way."""
+    stream[0] = scramble(scramble(scramble(seed[0]) + episode[0]) + np.uint64(n_news))

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from coreset_baselines.allocation.reactive import Reactive
+from coreset_baselines.allocation.reactive import SET, Reactive
 from coreset_gym.compiler.jit import kernel, scratch
 from coreset_gym.core.layout import Views
 
@@ -23,17 +23,20 @@ class SelfAssignment(Reactive):
     def start(self, worlds: np.ndarray) -> None:
         self._messages[worlds] = 0
 
-    def choose(self, seen: Views, worlds: np.ndarray) -> np.ndarray:
-        actions = self.assign(seen)
-        wait = seen.mask.shape[1] - 1
+    def choose(self, seen: Views, legal: np.ndarray, worlds: np.ndarray) -> np.ndarray:
+        free, n_slots = seen.robot_free > SET, self.problem.n_slots
+        if "robot_room" in seen:  # slots hold the viewer's own drop-offs, so nobody contests them
+            free[:, 1:] = False
+        slots = self.assign(seen, free, legal[:, :n_slots])
         # A claim and a verdict for each robot that asks, and a report when it finishes a cluster.
-        asks = (seen.robot_free[:, 0] > 0) & (seen.backlog > 0)
-        np.add.at(self._messages, worlds, 2 * asks + (actions < wait))
-        return actions
+        asks = free[:, 0] & (seen.backlog > 0)
+        np.add.at(self._messages, worlds, 2 * asks + (slots < n_slots))
+        return np.where(slots < n_slots, slots, self.without_a_slot(legal))
 
-    def assign(self, seen: Views) -> np.ndarray:
-        actions = np.empty(len(seen.mask), np.int64)
-        _arbitrate(seen.robot_position, seen.robot_free, seen.slot_position, seen.mask, actions)
+    def assign(self, seen: Views, free: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        """Each viewer's slot, or the number of slots if it gets none."""
+        actions = np.empty(len(legal), np.int64)
+        _arbitrate(seen.robot_position, free, seen.slot_position, legal, actions)
         return actions
 
     def counters(self) -> dict[str, np.ndarray]:
@@ -63,18 +66,19 @@ class Hungarian(SelfAssignment):
 
     needs: ClassVar[dict[str, Any]] = _ITS_OWN_WAY
 
-    def assign(self, seen: Views) -> np.ndarray:
+    def assign(self, seen: Views, free: np.ndarray, legal: np.ndarray) -> np.ndarray:
         from scipy.optimize import linear_sum_assignment
 
-        actions = super().assign(seen)  # which is the optimum for a robot that is free alone
-        wait = seen.mask.shape[1] - 1
-        contested = (seen.robot_free.sum(axis=1) > 1) & seen.mask[:, :wait].any(axis=1)
+        actions = super().assign(
+            seen, free, legal
+        )  # which is the optimum for a robot that is free alone
+        contested = (free.sum(axis=1) > 1) & legal.any(axis=1)
         for i in np.flatnonzero(contested):
-            robots = seen.robot_position[i, seen.robot_free[i] > 0]
-            slots = np.flatnonzero(seen.mask[i, :wait])
+            robots = seen.robot_position[i, free[i]].astype(float)
+            slots = np.flatnonzero(legal[i])
             ways = np.linalg.norm(robots[:, None] - seen.slot_position[i, slots], axis=2)
             matched, columns = linear_sum_assignment(ways)
-            actions[i] = slots[columns[0]] if matched[0] == 0 else wait
+            actions[i] = slots[columns[0]] if matched[0] == 0 else legal.shape[1]
         return actions
 
 
@@ -86,7 +90,7 @@ def _arbitrate(
     wait = slots.shape[1]
     asking, on_offer = scratch(robots.shape[1], np.int32), scratch(wait, np.int32)
     for i in range(len(actions)):
-        n_asking, n_on_offer = _list_set(free[i], asking), _list_set(masks[i, :wait], on_offer)
+        n_asking, n_on_offer = _list_set(free[i], asking), _list_set(masks[i], on_offer)
         actions[i] = wait
         while n_on_offer:
             a, b = _cheapest_pair(robots[i], asking[:n_asking], slots[i], on_offer[:n_on_offer])
@@ -102,7 +106,7 @@ def _list_set(flags: np.ndarray, indices: np.ndarray) -> int:
     count = 0
     for index in range(len(flags)):
         indices[count] = index
-        count += flags[index] > 0
+        count += flags[index]
     return count
 
 

@@ -159,4 +159,5 @@ def _from_baseline(
             raise ValueError(f"{name} needs {key}={baseline.needs[key]!r}, not {keys[key]!r}.")
     baseline.Options(**options)
     factory = functools.partial(make_policy, name, **options)
-    return Contender(label, factory, {**baseline.needs, **keys}, seeded=True, sees=baseline.sees)
+    settings = {**baseline.needs, **baseline.prefers, **keys}
+    return Contender(label, factory, settings, seeded=True, sees=baseline.sees)

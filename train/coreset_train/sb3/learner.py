@@ -14,7 +14,7 @@ from stable_baselines3 import A2C, PPO, SAC
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnvWrapper
 
-from coreset_baselines.allocation.guide import Guide
+from coreset_baselines.allocation.teacher import Teacher
 from coreset_baselines.evaluation.contenders import as_contender
 from coreset_gym.core.worlds import KEEP, STEP
 from coreset_train.recipes import Recipe
@@ -130,7 +130,7 @@ def _new_teacher(name: str, venv: NativeVecEnv, seed: int) -> Callable[[], np.nd
     worlds = venv.worlds
     act: Callable[[np.ndarray], np.ndarray]
     if name == "planner":
-        planner = Guide(worlds.problem, worlds.n_worlds, Guide.Options(iterations=None), seed)
+        planner = Teacher(worlds.problem, worlds.n_worlds, Teacher.Options(iterations=None), seed)
         planner.watch(worlds.state)
         act = planner.act
     else:

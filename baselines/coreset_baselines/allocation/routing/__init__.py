@@ -1,0 +1,1 @@
+"""Vehicle routing, which the planning baselines share. It knows nothing of the simulator."""
