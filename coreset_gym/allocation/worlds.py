@@ -113,7 +113,7 @@ class AllocationWorlds(Worlds):
         team = (self.n_worlds, self.n_robots)
         views = np.empty((*team, self.layout.size), np.float32)
         shown = np.empty((*team, self.n_slots), np.int64)
-        masks = np.empty((*team, self.n_slots + 1), bool)
+        masks = np.empty((*team, self.state.mask.shape[1]), bool)
         self._call(rules.observe_team, views, shown, masks)
         self._offers = shown, masks
         return views, shown, masks
