@@ -43,7 +43,7 @@ def play(env, n_steps=90):
     def draw(space, *batch):
         if space.dtype == np.float32:
             return rng.uniform(-1, 1, batch + space.shape).astype(np.float32)
-        return rng.integers(env.unwrapped.worlds.n_slots + 1, size=batch + space.shape)
+        return rng.integers(env.unwrapped.worlds.action_space.n, size=batch + space.shape)
 
     outcomes = []
     for _ in range(n_steps):

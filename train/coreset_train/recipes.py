@@ -68,6 +68,7 @@ _FAMILIES: dict[str, dict[str, Any]] = {
     },
 }
 _SCENARIOS: dict[str, dict[str, Any]] = {
+    "Airspace": {"oriented": True, "rivals": ("posts", "lloyd")},
     "Tasks": {"view": _FINE_VIEW},
     "TaskStream": {"view": _FINE_VIEW, "cloning": 0.5, "validation_episodes": 96},
     "TaskBursts": {"view": _FINE_VIEW, "validation_episodes": 96},
