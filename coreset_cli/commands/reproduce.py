@@ -31,7 +31,8 @@ def reproduce(paper: str, out: Path, instances: Path | None, quick: bool, as_jso
         else:
             claims = allocation.reproduce(out, instances, show, quick)
     if as_json:
-        print_json({"paper": paper, "out": out, "claims": [claim._asdict() for claim in claims]})
+        listed = [claim._asdict() | {"holds": claim.holds} for claim in claims]
+        print_json({"paper": paper, "out": out, "claims": listed})
         return
     rows = [(claim.source, claim.statement, claim.measured, claim.verdict) for claim in claims]
     print_table("The claims, as measured", ["source", "claim", "measured", "verdict"], rows)

@@ -4,7 +4,8 @@ import pytest
 from PIL import Image
 
 from coreset_baselines.experiments.allocation import reproduce
-from coreset_baselines.experiments.allocation_claims import judge
+from coreset_baselines.experiments.allocation_claims import Ratio, judge
+from coreset_baselines.experiments.claims import Verdict
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +23,7 @@ def test_it_writes_figures_runs_and_verdicts(folder):
     assert (runs["max_distance"] * runs["balance_index"] * runs["n_robots"]).tolist() == (
         pytest.approx(runs["total_distance"].tolist())
     )
-    assert set(pd.read_csv(folder / "claims.csv")["verdict"]) <= {"holds", "does not hold"}
+    assert set(pd.read_csv(folder / "claims.csv")["verdict"]) <= set(Verdict)
 
 
 @pytest.mark.parametrize(("factor", "holds"), [(0.1, True), (10, False)])
@@ -30,7 +31,18 @@ def test_verdicts_follow_the_runs(folder, factor, holds):
     runs = pd.read_csv(folder / "runs.csv")
     runs.loc[runs["method"] == "agglomerative", "total_distance"] *= factor
     claims = [each for each in judge(runs, 7) if "gglomerative costs less" in each.statement]
-    assert [each.holds for each in claims] == [holds] * 5
+    assert [each.holds for each in claims] == [holds, holds, None, holds, holds]
+
+
+def test_what_we_fitted_does_not_count_as_holding(folder):
+    claims = judge(pd.read_csv(folder / "runs.csv"), 7)
+    assert claims[0].verdict == "calibrated"
+    assert not any(each.holds for each in claims if "stops changing" in each.statement)
+
+
+def test_an_interval_around_one_settles_nothing():
+    verdicts = [Ratio(1, *ends).is_below_one for ends in [(0.8, 0.9), (0.9, 1.1), (1.1, 1.2)]]
+    assert verdicts == ["holds", "inconclusive", "does not hold"]
 
 
 def test_a_folder_without_the_instances_is_named(tmp_path):

@@ -14,6 +14,7 @@ from coreset_baselines.experiments.allocation_trials import (
     run_case,
 )
 from coreset_baselines.experiments.claims import Claim, Progress, write_claims
+from coreset_gym.storage.files import write_file
 
 # The thesis's number for each figure that it has: (arrivals, tasks, walls).
 FIGURES = {
@@ -51,7 +52,6 @@ def reproduce(
         for size in own
         for walls in (False, True)
     ]
-    out.mkdir(parents=True, exist_ok=True)
     n_clusters = draw_clusters(loaded[32], out / "figure-3.3.png")
     draw_paths(loaded[32], out / "figure-3.4.png")
     tables = []
@@ -63,9 +63,9 @@ def reproduce(
         draw_curves(tables[-1], case.title, out / f"figure-{name}.png")
     progress("the thesis's experiments", 1.0)
     runs = pd.concat(tables, ignore_index=True)
-    runs.to_csv(out / "runs.csv", index=False)
+    write_file(out / "runs.csv", runs.to_csv(index=False))
     keys = ["arrivals", "case", "walls", "starts", "method", "new_tasks", "n_robots"]
-    runs.groupby(keys, sort=False)[list(MEASURES)].mean().to_csv(out / "means.csv")
+    write_file(out / "means.csv", runs.groupby(keys, sort=False)[list(MEASURES)].mean().to_csv())
     claims = judge(runs, n_clusters if instances else None)
     write_claims(claims, out)
     return claims

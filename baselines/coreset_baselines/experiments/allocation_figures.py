@@ -11,7 +11,9 @@ from scipy.spatial import KDTree
 
 from coreset_baselines.catalogue import make_policy
 from coreset_baselines.experiments.allocation_trials import MEASURES, NamedInstance, clusterer
+from coreset_baselines.experiments.claims import write_figure
 from coreset_gym.maps import load_map
+from coreset_gym.storage.files import replacing
 
 _STYLES = {
     "agglomerative": ("agglomerative", "#0072b2", "o"),
@@ -39,7 +41,7 @@ def draw_curves(runs: pd.DataFrame, title: str, path: Path) -> None:
         panel.grid(alpha=0.3)
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
     figure.suptitle(title)
-    figure.savefig(path, dpi=110)
+    write_figure(figure, path)
 
 
 def draw_clusters(instance: NamedInstance, path: Path) -> int:
@@ -55,7 +57,7 @@ def draw_clusters(instance: NamedInstance, path: Path) -> int:
             panel.scatter(*points[labels == label].T, marker="osD^vP"[label % 6])
         panel.set(title=title, aspect="equal")
     figure.suptitle(instance.name)
-    figure.savefig(path, dpi=110)
+    write_figure(figure, path)
     return count
 
 
@@ -77,4 +79,5 @@ def draw_paths(instance: NamedInstance, path: Path) -> None:
     before = np.asarray(env.render())
     while "cost" not in info:
         observation, *_, info = env.step(policy(observation))
-    Image.fromarray(np.hstack([before, np.asarray(env.render())])).save(path)
+    with replacing(path) as draft:
+        Image.fromarray(np.hstack([before, np.asarray(env.render())])).save(draft)

@@ -126,6 +126,6 @@ def _run(
     if result.error:
         raise RuntimeError(f"{method} failed on {case.title}: {result.error}")
     labels = {"arrivals": case.arrivals, "case": case.name, "walls": case.walls, "starts": starts}
-    labels |= {"method": method, "new_tasks": new_tasks, "n_robots": n_robots}
+    labels |= {"n_tasks": case.size, "method": method, "new_tasks": new_tasks, "n_robots": n_robots}
     measured = {name: result.episodes[name] for name in (*MEASURES, "messages")}
     return pd.DataFrame({**labels, "set": range(n_sets), **measured})

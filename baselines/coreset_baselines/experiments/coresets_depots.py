@@ -12,14 +12,16 @@ import pandas as pd
 from scipy.spatial.distance import cdist
 
 from coreset_baselines.catalogue import make_policy
+from coreset_baselines.coverage.relaxation import _pair
 from coreset_baselines.policy import worlds_of
 from coreset_baselines.solvers.kcenter import solve_kcenter
-from coreset_gym.compiler.jit import bind
+from coreset_gym.compiler.jit import allocating_kernel, bind
 from coreset_gym.compiler.rows import row
 from coreset_gym.coresets import KinematicCoreset, NetCoreset
 from coreset_gym.coresets.owners import follow
 from coreset_gym.coresets.state import new_clients
 from coreset_gym.coresets.static import Static, draw_levels
+from coreset_gym.geometry.farthest import farthest_first
 
 COMPRESSORS = ("uniform", "static", "kinematic", "net")
 _DEPOTS = "CoresetGym/Depots-v0"
@@ -48,10 +50,11 @@ def _play(moments: np.ndarray, seed: int, **settings: Any) -> pd.DataFrame:
     worlds: Any = worlds_of(envs)
     policy, slots = make_policy("relaxation", envs), worlds.state.coreset.client
     observations, _ = envs.reset(seed=seed)
-    distance, radius, changes = np.zeros((3, len(moments)))
+    distance, radius, changes, relaxed = np.zeros((4, len(moments)))
     for step in range(settings["horizon"]):
-        before = slots.copy()
+        before, seen = slots.copy(), worlds.layout.split(observations)
         observations, *_, info = envs.step(policy(observations))
+        relaxed += _relaxed_costs(seen, worlds.layout.split(observations)) / settings["horizon"]
         changes += (slots != before).sum(axis=1) / settings["horizon"]
         for run in np.flatnonzero(moments == step):
             clients, coreset = worlds.clients(run), worlds.coreset(run)
@@ -61,10 +64,40 @@ def _play(moments: np.ndarray, seed: int, **settings: Any) -> pd.DataFrame:
         {
             "distance": distance,
             "kcenter_cost": radius,
+            "relaxed_cost": relaxed * worlds.frame.scale,
+            "distance_moved": info["distance_moved"],
             "connected_cost": info["mean_cost"],
             "slot_changes": changes,
         }
     )
+
+
+def _relaxed_costs(before: Any, after: Any) -> np.ndarray:
+    """What Algorithm 6 returns for a step: how far it leaves a robot from its point, at most."""
+    goals = np.empty(before.robot_position.shape)
+    _pair_up(before.slot_position, before.slot_present, before.robot_position, goals)
+    return np.linalg.norm(goals - after.robot_position, axis=2).max(axis=1)
+
+
+@allocating_kernel
+def _pair_up(slots: np.ndarray, present: np.ndarray, robots: np.ndarray, goals: np.ndarray) -> None:
+    for run in range(len(goals)):
+        points = slots[run][present[run] > 0]
+        chosen, owners = np.zeros(goals.shape[1], np.int64), np.empty(len(points), np.int32)
+        farthest_first((0, 1), points.T, chosen, owners, np.empty(len(points), np.float32))
+        for robot, point in enumerate(chosen):
+            goals[run, robot, 0], goals[run, robot, 1] = points[point, 0], points[point, 1]
+        _pair((0, 1), robots[run], goals[run])
+
+
+def measure_idle_cost(n_clients: int, n_runs: int, horizon: int) -> np.ndarray:
+    """Per run, the connected cost of robots that stay where they start."""
+    settings = {"n_clients": n_clients, "horizon": horizon, "objective": "connected"}
+    envs = gymnasium.make_vec(_DEPOTS, n_runs, **settings)
+    envs.reset(seed=0)
+    for _ in range(horizon):
+        *_, info = envs.step(np.zeros(envs.action_space.shape or ()))
+    return info["mean_cost"]
 
 
 def _farthest(points: np.ndarray, centres: np.ndarray) -> float:
@@ -83,12 +116,23 @@ def measure_times(n_clients: int, n_runs: int) -> dict[str, np.ndarray]:
             bind(follow, state.clients, state.coreset), state.clients, state.coreset
         )
         times[:, run] = [
-            _time(follow_sample, [()] * len(moves)),
-            _time(algorithm_one(start, size), [()] * _TIMED_STEPS),
+            _time(_Rival(start, follow_sample).move, moves),
+            _time(_Rival(start, algorithm_one(start, size)).move, moves[:_TIMED_STEPS]),
             _time(KinematicCoreset(start, size, seed=run).move, moves),
             _time(NetCoreset(start, size).move, moves),
         ]
     return dict(zip(COMPRESSORS, times[:, 1:], strict=True))  # the first run compiles
+
+
+class _Rival(NetCoreset):
+    """Another update behind the same checked `move`, so that all pay the same for Python."""
+
+    def __init__(self, points: np.ndarray, update: Callable[[], None]) -> None:
+        super().__init__(points, 1)
+        self._rival_update = update
+
+    def _note(self, seat: int) -> None:
+        self._rival_update()
 
 
 def algorithm_one(points: np.ndarray, size: int) -> Callable[[], None]:
