@@ -101,7 +101,9 @@ def _register_method(name: str) -> None:
         key = types.BaseNamedTuple
 
         def generic_resolve(self, owner: Any, attribute: str) -> Any:
-            is_ours = attribute == name and hasattr(owner.instance_class, "_is_part")
+            cls = owner.instance_class  # in another part, the name may be that of a field
+            is_method = attribute == name and hasattr(getattr(cls, name, None), "py_func")
+            is_ours = is_method and hasattr(cls, "_is_part")
             return types.BoundFunction(Method, owner) if is_ours else None
 
     @lower_builtin(name, types.BaseNamedTuple, types.VarArg(types.Any))

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from coreset_gym.compiler.instructions import prefetch
+from coreset_gym.compiler.interrupts import pace_interrupts
 from coreset_gym.compiler.jit import inlined, kernel, part, scratch, stage
 from coreset_gym.core.flags import SPARE, list_flags
 from coreset_gym.core.streams import noise, random_bits
@@ -152,6 +153,7 @@ def follow_all(self: Kinematic, clients: Clients) -> None:
             self.n_sound[0] = self.depth[seat]
     due, seats = scratch(BLOCK, np.uint8), scratch(BLOCK + SPARE, np.uint32)
     for start in range(0, len(self.depth), BLOCK):
+        pace_interrupts(start // BLOCK, BLOCK * self.levels.spot.size)
         size, n_still = min(BLOCK, len(self.depth) - start), np.int32(0)
         for i in range(size):
             due[i] = needs_update(self, clients, np.uintp(start + i))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
+from coreset_gym.compiler.interrupts import pace_interrupts
 from coreset_gym.compiler.jit import inlined, kernel, scratch, stage
 from coreset_gym.core.flags import SPARE, list_flags
 from coreset_gym.coresets.heaps import entry_of, seat_of, select, square_of
@@ -28,7 +29,7 @@ CLIENT_DRIFT = 0.5  # of its distance to its sample, before Algorithm 2 records 
 _FEW = 64  # outliers, and then other clients, that are measured before the rest
 
 
-class Block(NamedTuple):
+class Gathered(NamedTuple):
     """Some clients side by side, so that the loops over them vectorise."""
 
     position: np.ndarray  # (axes, BLOCK)
@@ -48,7 +49,7 @@ class Levels(NamedTuple):
     owner: np.ndarray  # (seats,) int32, the nearest sample of the client's own level
     witness: np.ndarray  # (seats,) int32, a slot that was near the client lately
     members: np.ndarray  # (seats,) int64, the entries of the level being built
-    block: Block
+    gathered: Gathered
     n_built: np.ndarray  # (1,) the number of levels in use
 
 
@@ -69,7 +70,7 @@ def new_levels(n_worlds: int, n_seats: int, size: int, n_axes: int, dtype: DType
         owner=np.zeros((n_worlds, n_seats), np.int32),
         witness=np.zeros((n_worlds, n_seats), np.int32),
         members=np.zeros((n_worlds, n_seats), np.int64),
-        block=Block(
+        gathered=Gathered(
             np.zeros((n_worlds, n_axes, width), dtype),
             np.zeros((n_worlds, width), np.int32),
             np.zeros((n_worlds, width), np.int32),
@@ -140,12 +141,13 @@ def split_level(
             levels.spot[axis, index] = position[axis, seat]
     others = members[stop - first :]
     for low in range(0, len(others), BLOCK):
+        pace_interrupts(low // BLOCK, BLOCK * (stop - first) * len(axes))
         some = others[low : low + BLOCK]
-        _measure(levels.block, some, axes, position, levels.spot, first, stop)
+        _measure(levels.gathered, some, axes, position, levels.spot, first, stop)
         for index in range(len(some)):
             seat = seat_of(some[index])
-            some[index] = entry_of(from_bits(levels.block.square[index]), seat)
-            levels.owner[seat] = levels.block.nearest[index]
+            some[index] = entry_of(from_bits(levels.gathered.square[index]), seat)
+            levels.owner[seat] = levels.gathered.nearest[index]
 
     n_far = min(len(members) // 2, len(others)) if stop < len(levels.sample) else 0
     n_near = len(others) - n_far
@@ -163,7 +165,7 @@ def split_level(
 
 @stage
 def _measure(
-    block: Block,
+    gathered: Gathered,
     entries: np.ndarray,
     axes: Axes,
     position: np.ndarray,
@@ -171,18 +173,21 @@ def _measure(
     first: int,
     stop: int,
 ) -> np.float32:
-    """Find each client's nearest among the samples `first` to `stop`. Returns the largest gap."""
+    """Find each client's nearest of the samples `first` to `stop`. Returns the largest square."""
     for index in range(len(entries)):
-        block.square[index], block.nearest[index] = bits(np.float32(np.inf)), first
+        gathered.square[index], gathered.nearest[index] = bits(np.float32(np.inf)), first
         for axis in range(len(axes)):
-            block.position[axis, index] = position[axis, seat_of(entries[index])]
+            gathered.position[axis, index] = position[axis, seat_of(entries[index])]
     for sample in range(first, stop):
+        pace_interrupts(sample, len(entries) * len(axes))
         for index in range(len(entries)):
-            square = bits(column_square(axes, block.position, index, spot, sample))
-            nearer = np.int32(sample * (square < block.square[index]))  # later samples are larger
-            block.nearest[index] = max(block.nearest[index], nearer)
-            block.square[index] = min(block.square[index], square)
-    return largest(block.square[: len(entries)].view(np.float32))
+            square = bits(column_square(axes, gathered.position, index, spot, sample))
+            nearer = np.int32(
+                sample * (square < gathered.square[index])
+            )  # later samples are larger
+            gathered.nearest[index] = max(gathered.nearest[index], nearer)
+            gathered.square[index] = min(gathered.square[index], square)
+    return largest(gathered.square[: len(entries)].view(np.float32))
 
 
 @inlined
@@ -220,24 +225,30 @@ def measure_error(levels: Levels, clients: Clients, coreset: Coreset) -> float:
 
     A few outliers and a few others come first, so that most clients are cleared by their witness.
     """
-    axes, position, spot, block = clients.axes, clients.position, coreset.position, levels.block
+    axes, position, spot, gathered = (
+        clients.axes,
+        clients.position,
+        coreset.position,
+        levels.gathered,
+    )
     level, n_slots = 0, len(coreset.client)
-    gaps, flags = scratch(BLOCK, np.float32), scratch(BLOCK, np.uint8)
+    squares, flags = scratch(BLOCK, np.float32), scratch(BLOCK, np.uint8)
     suspects = scratch(BLOCK + SPARE, np.int64)
     while level + 2 < levels.n_built[0] and levels.length[level, FAR] > _FEW:
         level += 1
     n_outliers = min(levels.length[level, FAR], _FEW)
     outliers = levels.entries[FAR][levels.offset[level] :][:n_outliers]
-    worst = _measure(block, outliers, axes, position, spot, 0, n_slots)
+    worst = _measure(gathered, outliers, axes, position, spot, 0, n_slots)
     for stop in range(_FEW, len(clients.present) + BLOCK, BLOCK):
+        pace_interrupts(stop // BLOCK, BLOCK * spot.size)
         start = max(stop - BLOCK, 0)
         witness = levels.witness[start:stop]
         for i in range(len(witness)):
-            gaps[i] = column_square(axes, position, start + i, spot, witness[i])
+            squares[i] = column_square(axes, position, start + i, spot, witness[i])
         for i in range(len(witness)):
-            flags[i] = from_bits(bits(gaps[i]) * clients.present[np.uintp(start + i)]) > worst
+            flags[i] = from_bits(bits(squares[i]) * clients.present[np.uintp(start + i)]) > worst
         count = list_flags(flags, len(witness), start, suspects, 0)
-        worst = max(worst, _measure(block, suspects[:count], axes, position, spot, 0, n_slots))
+        worst = max(worst, _measure(gathered, suspects[:count], axes, position, spot, 0, n_slots))
         for i in range(count):
-            levels.witness[suspects[i]] = block.nearest[i]
+            levels.witness[suspects[i]] = gathered.nearest[i]
     return upper_distance(float(worst))

@@ -5,9 +5,10 @@ import heapq
 import math
 import numbers
 import operator
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,15 +26,36 @@ MAX_SIZE = 32_768
 _GROWTH = 1.5
 
 
+def _guarded[Method: Callable[..., Any]](method: Method) -> Method:
+    """Threads take turns, and a coreset that Ctrl-C left half changed is built anew."""
+
+    @functools.wraps(method)
+    def guarded(self: MovingCoreset, *arguments: Any, **keywords: Any) -> Any:
+        with self._lock:
+            try:
+                if self._is_torn:
+                    self._build(len(self._clients.present))
+                return method(self, *arguments, **keywords)
+            except ValueError, IndexError, TypeError:  # refused before any change
+                raise
+            except BaseException:
+                self._is_torn = True
+                raise
+
+    return cast(Method, guarded)
+
+
 class MovingCoreset(ABC):
     """A few weighted points that stay near to all of many moving ones.
 
-    Give either `size`, the most points to keep, or `k` and `eps`: the coreset then grows until
-    `error <= eps * lower_bound`. A point's index is its row at first, and is its own until removed.
+    `points` has a row per point, and may have none. Give either `size`, the most points to keep,
+    or `k` and `eps`: the coreset then grows until `error <= eps * lower_bound`. `seed` decides any
+    random sample. A point's index is its row at first, and is its own until removed.
     """
 
     _update_one: ClassVar[Callable[..., float]]
     _state: Any
+    _is_torn: bool
 
     def __init__(
         self,
@@ -51,19 +73,23 @@ class MovingCoreset(ABC):
         seed_streams(streams, 0, seed)
         begin_episode(streams[0])
         self._stream = streams[0, COMPRESSOR].copy()
-        self._vacant: list[int] = []
-        self._seat(rows.T, np.ones(len(rows), bool), max(len(rows), 1))
+        self._lock = threading.RLock()
+        self._clients = Clients(axes_for(rows.shape[1]), rows.T, rows[:0], np.ones(len(rows), bool))
+        self._build(max(len(rows), 1))
         self._refresh()
 
     def __len__(self) -> int:
         """The number of points that the coreset stands for."""
         return len(self._clients.present) - len(self._vacant)
 
+    @_guarded
     def move(self, index: int, position: ArrayLike) -> None:
+        """Put the point with this index at a new position."""
         seat = self._checked_index(index)
         self._clients.position[:, seat] = self._checked_position(position)
         self._note(seat)
 
+    @_guarded
     def update(self, positions: ArrayLike) -> None:
         """Move all points, given a row for each in the order of their indices."""
         rows, clients = checked_points(positions, "positions"), self._clients
@@ -74,17 +100,20 @@ class MovingCoreset(ABC):
         self._error = self._update_all(self._state, clients, self._coreset, self._stream)
         self._is_fresh = False
 
+    @_guarded
     def insert(self, position: ArrayLike) -> int:
         """Add a point, and return its index: the lowest that is not in use."""
         point = self._checked_position(position)
         if not self._vacant:
-            self._seat(self._clients.position, self._clients.present, 2 * len(self))
+            self._build(2 * len(self))
         seat = heapq.heappop(self._vacant)
         self._clients.position[:, seat], self._clients.present[seat] = point, True
         self._note(seat)
         return seat
 
+    @_guarded
     def remove(self, index: int) -> None:
+        """Take out the point with this index. No other index changes."""
         seat = self._checked_index(index)
         self._clients.present[seat] = False
         heapq.heappush(self._vacant, seat)
@@ -104,6 +133,7 @@ class MovingCoreset(ABC):
 
     @property
     def points(self) -> np.ndarray:
+        """A row per representative."""
         used = self.slots != EMPTY
         return self._coreset.position.T[used]
 
@@ -140,24 +170,24 @@ class MovingCoreset(ABC):
     def _catch_up(self) -> None:  # noqa: B027
         """Do what single updates have put off until the coreset is read."""
 
-    def _seat(self, position: np.ndarray, present: np.ndarray, n_seats: int) -> None:
-        """Build from scratch, with room for `n_seats` points."""
+    def _build(self, n_seats: int) -> None:
+        """From scratch, with room for `n_seats` points."""
+        axes, position, _, present, _ = self._clients
         n_axes, n_slots = len(position), min(self._size, n_seats)
         if n_slots > MAX_SIZE:
             raise ValueError(f"The limit on a coreset's size is {MAX_SIZE:,}, not {self._size:,}.")
-        axes = axes_for(n_axes)
-        self._clients = Clients(
+        clients = Clients(
             axes, np.zeros((n_axes, n_seats)), np.zeros((n_axes, 0)), np.zeros(n_seats, bool)
         )
-        self._clients.position[:, : len(present)] = position
-        self._clients.present[: len(present)] = present
-        self._vacant = np.flatnonzero(~self._clients.present).tolist()
+        clients.position[:, : len(present)], clients.present[: len(present)] = position, present
+        self._clients = clients
+        self._vacant: list[int] = np.flatnonzero(~self._clients.present).tolist()
         self._coreset = Coreset(
             np.zeros(n_slots, np.int32), np.zeros((n_axes, n_slots)), np.zeros(n_slots, np.int32)
         )
         self._state = row(self._new_state(n_seats, n_slots, n_axes), 0)
         self._error = self._state.start(self._clients, self._coreset, self._stream)
-        self._is_fresh = False
+        self._is_fresh = self._is_torn = False
 
     def _note(self, seat: int) -> None:
         self._error = self._bound_update_one(
@@ -165,6 +195,7 @@ class MovingCoreset(ABC):
         )
         self._is_fresh = False
 
+    @_guarded
     def _refresh(self) -> None:
         while not self._is_fresh:
             self._catch_up()
@@ -187,7 +218,7 @@ class MovingCoreset(ABC):
                 "points: raise eps, or give a size."
             )
         self._size = min(math.ceil(_GROWTH * self._size), MAX_SIZE)
-        self._seat(self._clients.position, self._clients.present, len(self._clients.present))
+        self._build(len(self._clients.present))
 
     def _checked_index(self, index: int) -> int:
         seat, present = operator.index(index), self._clients.present
@@ -215,7 +246,12 @@ class MovingCoreset(ABC):
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if not callable(value)}
+        with self._lock:
+            kept = {name: value for name, value in vars(self).items() if not callable(value)}
+            return kept | {"_lock": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.RLock())
 
 
 class NetCoreset(MovingCoreset):

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coreset_gym.compiler.interrupts import pace_interrupts
 from coreset_gym.compiler.jit import inlined, kernel, part, scratch, stage
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
 from coreset_gym.geometry.distances import BLOCK, Axes, from_bits, upper_distance
@@ -43,6 +44,7 @@ def weigh(clients: Clients, coreset: Coreset, room: int | None = None) -> float:
         for slot in range(n_slots):
             slots[slot] = slot
         for start in range(0, len(clients.present), BLOCK):
+            pace_interrupts(start // BLOCK, BLOCK * coreset.position.size)
             size = min(BLOCK, len(clients.present) - start)
             for i in range(size):
                 seats[i] = start + i

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from coreset_gym.compiler.interrupts import pace_interrupts
 from coreset_gym.compiler.jit import inlined, kernel
 from coreset_gym.geometry.distances import Axes
 
@@ -114,6 +115,7 @@ def _shift_weights(
         centre[axis] = points[axis, members[0]]
     far_square = 0.0
     for round_ in range(_MAX_ROUNDS + 1):
+        pace_interrupts(round_, len(members) * len(axes))
         near, near_square, far, far_square = 0, np.inf, 0, 0.0
         for i in range(len(members)):
             square = 0.0

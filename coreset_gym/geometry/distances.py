@@ -13,7 +13,7 @@ from coreset_gym.compiler.jit import inlined, scratch, stage
 Axes = tuple[int, ...]
 
 BLOCK = 512  # points handled at a time, so that their running distances stay in the fastest cache
-FAR = np.float32(np.inf).view(np.int32)  # the `bits` of an infinite square
+INFINITE = np.float32(np.inf).view(np.int32)  # the `bits` of an infinite square
 
 
 @inlined

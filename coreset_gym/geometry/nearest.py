@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coreset_gym.compiler.interrupts import pace_interrupts
 from coreset_gym.compiler.jit import inlined, kernel, part, scratch, stage
-from coreset_gym.geometry.distances import BLOCK, FAR, Axes, bits, column_square, from_bits
+from coreset_gym.geometry.distances import BLOCK, INFINITE, Axes, bits, column_square, from_bits
 from coreset_gym.geometry.scans import FIRST, OWNER, SECOND, Cell, scan_least, scan_two
 from coreset_gym.geometry.sieve import sift
 
@@ -63,7 +64,7 @@ def cover(
     """
     columns = scratch((len(axes), len(centres)), np.float32)
     _transpose(axes, centres, columns)
-    limit = bits(np.float32(reach * reach)) if reach >= 0 else FAR
+    limit = bits(np.float32(reach * reach)) if reach >= 0 else INFINITE
     if room is None:
         worst, n_missed = _cover_by_blocks(axes, points, present, columns, limit)
     else:
@@ -134,6 +135,7 @@ def _scan_present(
     for j in range(n_centres):
         numbers[j] = j
     for start in range(0, len(present), BLOCK):
+        pace_interrupts(start // BLOCK, BLOCK * centres.size)
         size = min(BLOCK, len(present) - start)
         cell = Cell(points, start, size, centres, numbers, 0, n_centres)
         scan_two(axes, cell, found)
@@ -153,6 +155,7 @@ def _cover_by_blocks(
     nearest, n_centres = scratch(BLOCK, np.int32), centres.shape[1]
     worst, n_missed = np.int32(0), 0
     for start in range(0, len(present), BLOCK):
+        pace_interrupts(start // BLOCK, BLOCK * centres.size)
         size, top = min(BLOCK, len(present) - start), np.int32(0)
         j = _nearest_column(axes, points, start, centres) if start else 0
         for i in range(size):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coreset_gym.compiler.jit import inlined, stage
-from coreset_gym.geometry.distances import FAR, Axes, bits, column_square
+from coreset_gym.geometry.distances import INFINITE, Axes, bits, column_square
 
 OWNER, FIRST, SECOND = range(3)  # the rows that `scan_two` fills
 VECTOR = 16  # float32 in the widest register
@@ -42,7 +42,7 @@ def tagged(square: np.float32, number: int, tags: np.int32) -> np.int32:
 def scan_least(axes: Axes, cell: Cell, tags: np.int32, least: np.ndarray) -> None:
     """Set each point's least square, tagged."""
     for i in range(cell.size):
-        least[i] = FAR | tags
+        least[i] = INFINITE | tags
     for one in range(cell.first, cell.stop, 2):  # two a pass halve the loads and stores
         other = min(one + 1, cell.stop - 1)
         numbers = cell.numbers[np.uintp(one)], cell.numbers[np.uintp(other)]
@@ -60,7 +60,7 @@ def scan_two(axes: Axes, cell: Cell, found: np.ndarray) -> None:
     """
     owner, first, second = found[OWNER], found[FIRST], found[SECOND]
     for i in range(cell.size):
-        owner[i], first[i], second[i] = 0, FAR, FAR
+        owner[i], first[i], second[i] = 0, INFINITE, INFINITE
     for j in range(cell.first, cell.stop):
         number = cell.numbers[np.uintp(j)]
         for i in range(cell.size):

@@ -15,7 +15,7 @@ import numpy as np
 from coreset_gym.compiler.instructions import WORD
 from coreset_gym.compiler.jit import inlined, scratch, stage
 from coreset_gym.core.flags import SPARE, list_flags
-from coreset_gym.geometry.distances import BLOCK, FAR, Axes, bits, column_square, from_bits
+from coreset_gym.geometry.distances import BLOCK, INFINITE, Axes, bits, column_square, from_bits
 from coreset_gym.geometry.scans import VECTOR, Cell, tagged, whole_vectors
 
 _MAX_SIDE = 8
@@ -161,7 +161,9 @@ def _nearest_to_middle(
     best, tags = np.int32(2**31 - 1), np.int32(2**16 - 1)
     for j in range(size):
         key = tagged(column_square(axes, box, 2, centres, start + j), j, tags)
-        best = min(best, max(key, np.int32((FAR + tags) * (np.int32(j) == np.int32(skip - start)))))
+        best = min(
+            best, max(key, np.int32((INFINITE + tags) * (np.int32(j) == np.int32(skip - start))))
+        )
     return start + min(best & tags, size - 1)
 
 

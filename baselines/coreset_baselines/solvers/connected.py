@@ -1,8 +1,8 @@
 """The exact connected k-center (Eq. 2 of Feldman et al.), by branch and bound.
 
 A node fixes which centre serves some of the points, and some edges of the spanning tree. Its cone
-program bounds all completions from below. It branches on the point or the gap in the network that
-its solution serves worst, so most points never enter a program.
+program bounds all completions from below. It branches on the point or the link that its solution
+serves worst, so most points never enter a program.
 """
 
 import heapq
@@ -27,7 +27,7 @@ _TOLERANCE = 2e-7  # of the problem's extent
 _THRIFT = 1e-4
 
 
-class Problem(NamedTuple):
+class Instance(NamedTuple):
     points: np.ndarray
     k: int
     box: np.ndarray  # (2, axes)
@@ -88,10 +88,10 @@ def solve_connected_kcenter(
 
     box = inward(np.array([origin, everything.max(axis=0)]) if bounds is None else corners)
     scaled = tuple(Leash(i, inward(at), min(float(length) / scale, 2)) for i, at, length in limits)
-    problem = Problem(inward(rows), k, box, scaled, inward(stations), connected)
-    centres, bound = _branch_and_bound(problem)
-    centres = origin + scale * _tighten(problem, centres)
-    cost = _cost(problem._replace(points=rows, stations=stations), centres)
+    instance = Instance(inward(rows), k, box, scaled, inward(stations), connected)
+    centres, bound = _branch_and_bound(instance)
+    centres = origin + scale * _tighten(instance, centres)
+    cost = _cost(instance._replace(points=rows, stations=stations), centres)
     return Placement(centres, cost, float(np.clip(scale * (bound - _TOLERANCE), 0, cost)))
 
 
@@ -114,25 +114,25 @@ def _leash(k: int, n_axes: int, centre: int, other: Any, length: float) -> Leash
     return Leash(int(centre), anchor, length)
 
 
-def _branch_and_bound(problem: Problem) -> tuple[np.ndarray, float]:
+def _branch_and_bound(instance: Instance) -> tuple[np.ndarray, float]:
     """The best centres and their cost. Nodes are taken lowest bound first."""
     best, least, serial = None, np.inf, itertools.count()
-    start = np.tile(problem.box.mean(axis=0), (problem.k, 1))
+    start = np.tile(instance.box.mean(axis=0), (instance.k, 1))
     nodes: list[tuple[float, int, tuple[Leash, ...]]]
-    nodes = [(0.0, next(serial), (each,)) for each in _services(problem, start, ())]
+    nodes = [(0.0, next(serial), (each,)) for each in _services(instance, start, ())]
     while nodes and nodes[0][0] < least - _TOLERANCE:
         *_, choices = heapq.heappop(nodes)
-        solution = place(problem.k, problem.box, problem.limits + choices)
+        solution = place(instance.k, instance.box, instance.limits + choices)
         if solution is None:
             continue
         bound, centres = solution
-        cost = _cost(problem, centres)
+        cost = _cost(instance, centres)
         if cost < least:
             best, least = centres, cost
         if max(bound, _longest(choices, centres)) < least - _TOLERANCE:
-            branch = _services if _radius(problem, centres) == cost else _links
-            for each in branch(problem, centres, choices):
-                floor = max(bound, _floor(problem, each, choices))
+            branch = _services if _radius(instance, centres) == cost else _links
+            for each in branch(instance, centres, choices):
+                floor = max(bound, _floor(instance, each, choices))
                 heapq.heappush(nodes, (floor, -next(serial), (*choices, each)))
     if best is None:
         raise ValueError("The limits conflict: no centres keep max_speed, tethers and bounds.")
@@ -147,64 +147,66 @@ def _longest(choices: Sequence[Leash], centres: np.ndarray) -> float:
     )
 
 
-def _services(problem: Problem, centres: np.ndarray, choices: Sequence[Leash]) -> Iterator[Leash]:
+def _services(instance: Instance, centres: np.ndarray, choices: Sequence[Leash]) -> Iterator[Leash]:
     """Each way to serve the worst-served point. Centres that nothing binds yet are all alike."""
-    point = problem.points[cdist(problem.points, centres).min(axis=1).argmax()]
-    ends = [end for each in (*problem.limits, *choices) for end in each[:2]]
+    point = instance.points[cdist(instance.points, centres).min(axis=1).argmax()]
+    ends = [end for each in (*instance.limits, *choices) for end in each[:2]]
     bound = {end for end in ends if isinstance(end, int)}
-    for centre in [*bound, *sorted(set(range(problem.k)) - bound)[:1]]:
+    for centre in [*bound, *sorted(set(range(instance.k)) - bound)[:1]]:
         yield Leash(centre, point, OWN_RADIUS)
 
 
-def _links(problem: Problem, centres: np.ndarray, choices: Sequence[Leash]) -> Iterator[Leash]:
-    """Each way to bridge the widest gap in the network, which any spanning tree must cross."""
-    edges = sorted(_spanning_tree(problem, centres), key=lambda edge: edge[2])
+def _links(instance: Instance, centres: np.ndarray, choices: Sequence[Leash]) -> Iterator[Leash]:
+    """Each way to join the two sides of the longest link, as any spanning tree must."""
+    edges = sorted(_spanning_tree(instance, centres), key=lambda edge: edge[2])
     inside = {edges.pop()[0]}
     for _ in edges:
         inside |= {child for child, parent, _ in edges if parent in inside}
-    for one, other in itertools.combinations(range(len(centres) + len(problem.stations)), 2):
+    for one, other in itertools.combinations(range(len(centres) + len(instance.stations)), 2):
         if (one in inside) != (other in inside):
-            yield _link(problem, one, other)
+            yield _link(instance, one, other)
 
 
-def _link(problem: Problem, centre: int, node: int) -> Leash:
-    return Leash(centre, node if node < problem.k else problem.stations[0], COST)
+def _link(instance: Instance, centre: int, node: int) -> Leash:
+    return Leash(centre, node if node < instance.k else instance.stations[0], COST)
 
 
-def _floor(problem: Problem, new: Leash, choices: Sequence[Leash]) -> float:
+def _floor(instance: Instance, new: Leash, choices: Sequence[Leash]) -> float:
     """A bound that needs no program, by the triangle inequality through the new leash's centre."""
     floor = 0.0
-    for centre, anchor, length in (*problem.limits, *choices):
+    for centre, anchor, length in (*instance.limits, *choices):
         if centre == new.centre and np.ndim(anchor) and np.ndim(new.anchor):
             span = float(np.linalg.norm(anchor - new.anchor))
             floor = max(floor, span / 2 if isinstance(length, str) else span - length)
     return floor
 
 
-def _tighten(problem: Problem, centres: np.ndarray) -> np.ndarray:
+def _tighten(instance: Instance, centres: np.ndarray) -> np.ndarray:
     """Among equally good answers, prefer one in which each centre is near its own points."""
-    distances = cdist(problem.points, centres)
+    distances = cdist(instance.points, centres)
     owners, order = distances.argmin(axis=1), np.argsort(-distances.min(axis=1))
-    outer = [index for centre in range(problem.k) for index in order[owners[order] == centre][:8]]
-    leashes = [Leash(int(owners[index]), problem.points[index], OWN_RADIUS) for index in outer]
-    leashes += [_link(problem, one, other) for one, other, _ in _spanning_tree(problem, centres)]
-    solution = place(problem.k, problem.box, (*problem.limits, *leashes), _THRIFT)
-    if solution and _cost(problem, solution[1]) <= _cost(problem, centres) + _TOLERANCE:
+    outer = [index for centre in range(instance.k) for index in order[owners[order] == centre][:8]]
+    leashes = [Leash(int(owners[index]), instance.points[index], OWN_RADIUS) for index in outer]
+    leashes += [_link(instance, one, other) for one, other, _ in _spanning_tree(instance, centres)]
+    solution = place(instance.k, instance.box, (*instance.limits, *leashes), _THRIFT)
+    if solution and _cost(instance, solution[1]) <= _cost(instance, centres) + _TOLERANCE:
         return solution[1]
     return centres
 
 
-def _radius(problem: Problem, centres: np.ndarray) -> float:
-    return float(cdist(problem.points, centres).min(axis=1).max())
+def _radius(instance: Instance, centres: np.ndarray) -> float:
+    return float(cdist(instance.points, centres).min(axis=1).max())
 
 
-def _cost(problem: Problem, centres: np.ndarray) -> float:
-    return max([_radius(problem, centres), *(edge[2] for edge in _spanning_tree(problem, centres))])
+def _cost(instance: Instance, centres: np.ndarray) -> float:
+    return max(
+        [_radius(instance, centres), *(edge[2] for edge in _spanning_tree(instance, centres))]
+    )
 
 
-def _spanning_tree(problem: Problem, centres: np.ndarray) -> list[tuple[int, int, float]]:
+def _spanning_tree(instance: Instance, centres: np.ndarray) -> list[tuple[int, int, float]]:
     """Each centre with its parent and their distance, if the network counts."""
-    nodes = np.vstack([centres, problem.stations])
-    parent = np.zeros(len(nodes) - 1 if problem.connected else 0, np.int64)
+    nodes = np.vstack([centres, instance.stations])
+    parent = np.zeros(len(nodes) - 1 if instance.connected else 0, np.int64)
     spanning_tree(axes_for(nodes.shape[1]), nodes, parent)
     return [(i, j, math.dist(nodes[i], nodes[j])) for i, j in enumerate(parent.tolist())]

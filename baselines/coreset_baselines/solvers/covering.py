@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coreset_gym.compiler.interrupts import pace_interrupts
 from coreset_gym.compiler.jit import inlined, kernel
 from coreset_gym.core.streams import below, uniform
 from coreset_gym.coresets.points import axes_for
@@ -17,7 +18,7 @@ _SHRINK = 0.996  # of the squared radius, once all points are covered
 _N_NEAREST = 3  # balls tried for a point, besides one at random
 
 
-class Search(NamedTuple):
+class Covering(NamedTuple):
     axes: Axes
     points: np.ndarray  # (axes, points) float32
     centres: np.ndarray  # (axes, k) float32
@@ -32,7 +33,7 @@ def improve(points: np.ndarray, centres: np.ndarray, n_moves: int, seed: int) ->
     """Centres that cover the points no worse than the given ones. Both are rows."""
     n_points, n_axes = points.shape
     start = np.array(centres.T, np.float32, order="C")
-    search = Search(
+    covering = Covering(
         axes=axes_for(n_axes),
         points=np.array(points.T, np.float32, order="C"),
         centres=start,
@@ -42,109 +43,111 @@ def improve(points: np.ndarray, centres: np.ndarray, n_moves: int, seed: int) ->
         weight=np.ones(n_points, np.int32),
         stream=np.array([seed], np.uint64),
     )
-    _run(search, n_moves)
-    return np.array(search.best.T, np.float64, order="C")
+    _run(covering, n_moves)
+    return np.array(covering.best.T, np.float64, order="C")
 
 
 @kernel
-def _run(search: Search, n_moves: int) -> None:
+def _run(covering: Covering, n_moves: int) -> None:
     reach = np.float32(np.inf)
-    for _ in range(n_moves):
-        point = _uncovered(search)
+    for move in range(n_moves):
+        pace_interrupts(move, 8 * covering.points.size)
+        point = _uncovered(covering)
         if point < 0:
-            reach = _shrink(search, reach)
+            reach = _shrink(covering, reach)
             if reach == 0:
                 return
             continue
         least, chosen, offer, floor = np.int32(2**31 - 1), 0, 0, -1.0
         for trial in range(_N_NEAREST + 1):
             if trial < _N_NEAREST:
-                ball, floor = _next_nearest(search, point, floor)
+                ball, floor = _next_nearest(covering, point, floor)
             else:
-                ball = below(search.stream, search.centres.shape[1])
-            _drag(search, ball, point, reach, trial)
-            loss = _loss(search, ball, trial, reach)
+                ball = below(covering.stream, covering.centres.shape[1])
+            _drag(covering, ball, point, reach, trial)
+            loss = _loss(covering, ball, trial, reach)
             if loss < least:
                 least, chosen, offer = loss, ball, trial
-        _move(search, chosen, offer, reach)
+        _move(covering, chosen, offer, reach)
 
 
 @inlined
-def _uncovered(search: Search) -> int:
+def _uncovered(covering: Covering) -> int:
     """An uncovered point, or -1. All of them gain weight."""
-    n_points, turn = len(search.weight), np.int32(below(search.stream, len(search.weight)))
+    n_points, turn = len(covering.weight), np.int32(below(covering.stream, len(covering.weight)))
     last = np.int32(-1)
     for i in range(n_points):
-        is_out = search.n_balls[i] == 0
-        search.weight[i] += is_out
+        is_out = covering.n_balls[i] == 0
+        covering.weight[i] += is_out
         rank = np.int32(np.int32(i) + np.int32(n_points * (np.int32(i) < turn)))
         last = max(last, rank if is_out else np.int32(-1))
     return int(last) % n_points if last >= 0 else -1
 
 
 @inlined
-def _shrink(search: Search, reach: np.float32) -> np.float32:
+def _shrink(covering: Covering, reach: np.float32) -> np.float32:
     """Keep the present centres, and return a squared radius at which they fail."""
-    axes, points, centres = search.axes, search.points, search.centres
+    axes, points, centres = covering.axes, covering.points, covering.centres
     worst = np.float32(0)
-    for i in range(len(search.weight)):
+    for i in range(len(covering.weight)):
+        pace_interrupts(i, centres.size)
         nearest = reach
         for ball in range(centres.shape[1]):
             nearest = min(nearest, column_square(axes, points, i, centres, ball))
         worst = max(worst, nearest)
     reach = np.float32(_SHRINK * worst)
-    search.n_balls[:] = 0
+    covering.n_balls[:] = 0
     for ball in range(centres.shape[1]):
         for axis in range(len(axes)):
-            search.best[axis, ball] = centres[axis, ball]
-        for i in range(len(search.weight)):
-            search.n_balls[i] += column_square(axes, points, i, centres, ball) <= reach
+            covering.best[axis, ball] = centres[axis, ball]
+        for i in range(len(covering.weight)):
+            covering.n_balls[i] += column_square(axes, points, i, centres, ball) <= reach
     return reach
 
 
 @inlined
-def _next_nearest(search: Search, point: int, floor: float) -> tuple[int, float]:
+def _next_nearest(covering: Covering, point: int, floor: float) -> tuple[int, float]:
     nearest, least = 0, np.inf
-    for ball in range(search.centres.shape[1]):
-        square = float(column_square(search.axes, search.points, point, search.centres, ball))
+    for ball in range(covering.centres.shape[1]):
+        square = float(column_square(covering.axes, covering.points, point, covering.centres, ball))
         if floor < square < least:
             nearest, least = ball, square
     return nearest, least
 
 
 @inlined
-def _drag(search: Search, ball: int, point: int, reach: np.float32, offer: int) -> None:
+def _drag(covering: Covering, ball: int, point: int, reach: np.float32, offer: int) -> None:
     """Offer a place on the way to a point, a little past where the ball first covers it."""
-    square = column_square(search.axes, search.points, point, search.centres, ball)
-    left = np.sqrt(reach / square) * (0.9999 - 0.3 * uniform(search.stream) ** 4)
-    for axis in range(len(search.axes)):
-        target = search.points[axis, point]
-        search.offers[axis, offer] = target + left * (search.centres[axis, ball] - target)
+    square = column_square(covering.axes, covering.points, point, covering.centres, ball)
+    left = np.sqrt(reach / square) * (0.9999 - 0.3 * uniform(covering.stream) ** 4)
+    for axis in range(len(covering.axes)):
+        target = covering.points[axis, point]
+        covering.offers[axis, offer] = target + left * (covering.centres[axis, ball] - target)
 
 
 @inlined
-def _gain(search: Search, i: int, ball: int, offer: int, reach: np.float32) -> np.int32:
+def _gain(covering: Covering, i: int, ball: int, offer: int, reach: np.float32) -> np.int32:
     """By how much a move changes the number of balls over a point."""
-    before = column_square(search.axes, search.points, i, search.centres, ball) <= reach
-    after = column_square(search.axes, search.points, i, search.offers, offer) <= reach
+    before = column_square(covering.axes, covering.points, i, covering.centres, ball) <= reach
+    after = column_square(covering.axes, covering.points, i, covering.offers, offer) <= reach
     return np.int32(np.int32(after) - np.int32(before))
 
 
 @inlined
-def _loss(search: Search, ball: int, offer: int, reach: np.float32) -> np.int32:
+def _loss(covering: Covering, ball: int, offer: int, reach: np.float32) -> np.int32:
     """The weight that a move uncovers, less the weight that it covers."""
     loss = np.int32(0)
-    for i in range(len(search.weight)):
-        before = search.n_balls[i]
-        after = np.int32(before + _gain(search, i, ball, offer, reach))
+    for i in range(len(covering.weight)):
+        before = covering.n_balls[i]
+        after = np.int32(before + _gain(covering, i, ball, offer, reach))
         change = np.int32(np.int32(after == 0) - np.int32(before == 0))
-        loss = np.int32(loss + np.int32(change * search.weight[i]))
+        loss = np.int32(loss + np.int32(change * covering.weight[i]))
     return loss
 
 
 @inlined
-def _move(search: Search, ball: int, offer: int, reach: np.float32) -> None:
-    for i in range(len(search.weight)):
-        search.n_balls[i] += _gain(search, i, ball, offer, reach)
-    for axis in range(len(search.axes)):
-        search.centres[axis, ball] = search.offers[axis, offer]
+def _move(covering: Covering, ball: int, offer: int, reach: np.float32) -> None:
+    for i in range(len(covering.weight)):
+        covering.n_balls[i] += _gain(covering, i, ball, offer, reach)
+    for axis in range(len(covering.axes)):
+        covering.centres[axis, ball] = covering.offers[axis, offer]

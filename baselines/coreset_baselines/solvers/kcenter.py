@@ -12,6 +12,7 @@ from coreset_gym.coresets.points import axes_for, spread_out
 from coreset_gym.geometry.balls import enclose
 
 MAX_WORK = 2_000_000_000  # points times centres times axes
+MAX_EFFORT = 1_000_000  # some days of search
 
 _SEARCH_WORK = 6e8  # moves times coordinates
 _MOVES_PER_CENTRE = 10_000
@@ -31,8 +32,8 @@ def solve_kcenter(points: ArrayLike, k: int, *, effort: float = 1.0, seed: int =
     The radius is at most twice the lower bound. The search lasts in proportion to `effort`.
     """
     rows = checked_problem(points, k)
-    if not 0 <= effort < np.inf:
-        raise ValueError(f"effort must be a number of at least 0, not {effort!r}.")
+    if not 0 <= effort <= MAX_EFFORT:
+        raise ValueError(f"effort must be a number from 0 to {MAX_EFFORT:,}, not {effort!r}.")
     if rows.size * min(k, len(rows)) > MAX_WORK:
         raise ValueError(
             f"{len(rows):,} points in {rows.shape[1]} dimensions with k={k:,} are too many: the "

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from coreset_gym.compiler.instructions import WORD, prefetch
+from coreset_gym.compiler.interrupts import pace_interrupts
 from coreset_gym.compiler.jit import inlined, scratch, stage
 from coreset_gym.core.flags import SPARE, list_flags
 from coreset_gym.coresets.net.ties import Ties
@@ -173,6 +174,7 @@ def rehome(
     moves = scratch(BLOCK, np.uint8)
     first, stop = _ends(buckets, bucket)
     for start in range(first, stop, BLOCK):
+        pace_interrupts(start // BLOCK, BLOCK * centres.size)
         end = min(start + BLOCK, stop)
         owner, square = buckets.owner[start:end], buckets.square[start:end]
         size = whole_vectors(len(owner))

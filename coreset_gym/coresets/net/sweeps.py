@@ -46,13 +46,17 @@ class Sweeps(NamedTuple):
     @kernel
     def repair(self, ties: Ties, clients: Clients, coreset: Coreset) -> np.float32:
         for slot in range(len(coreset.client)):
+            pace_interrupts(slot, coreset.position.size)
             space(ties, clients.axes, coreset, slot)
         weakest, bound = weakest_slot(ties, coreset)
         count = measure(ties, clients, coreset, bound)
         if count:
             rehome(ties, clients, coreset, 0, count)
         count, worst = _violators(ties, count, bound)
+        turn = 0
         while count:
+            turn += 1
+            pace_interrupts(turn, clients.position.size + 8 * coreset.position.size)
             count = _swap(ties, clients, coreset, weakest, worst, count, bound)
             weakest, bound = weakest_slot(ties, coreset)
             count, worst = _violators(ties, count, bound)

@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
+from coreset_gym.compiler.interrupts import pace_interrupts
 from coreset_gym.compiler.jit import inlined, scratch, stage
 from coreset_gym.compiler.lookup import PAGE, look_up
 from coreset_gym.core.batch import aligned
 from coreset_gym.core.flags import SPARE, list_flags
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
-from coreset_gym.geometry.distances import BLOCK, FAR, Axes, bits, column_square, from_bits
+from coreset_gym.geometry.distances import BLOCK, INFINITE, Axes, bits, column_square, from_bits
 from coreset_gym.geometry.scans import tagged
 
 _STRETCH = np.float32(1.5**2)
@@ -82,11 +83,11 @@ def nearest_slot(
     ties: Ties, axes: Axes, points: np.ndarray, index: int, slots: np.ndarray, skip: int | None
 ) -> np.int32:
     """The square from a point to its nearest slot other than `skip`, `tagged` with that slot."""
-    best = FAR
+    best = INFINITE
     for slot in range(slots.shape[1]):
         key = tagged(column_square(axes, points, index, slots, slot), slot, ties.tags)
         if skip is not None:
-            key = max(key, np.int32(FAR * (np.int32(slot) == np.int32(skip))))
+            key = max(key, np.int32(INFINITE * (np.int32(slot) == np.int32(skip))))
         best = min(best, key)
     return best
 
@@ -105,6 +106,7 @@ def rehome(ties: Ties, clients: Clients, coreset: Coreset, start: int, stop: int
     nearest = scratch(BLOCK, np.int32)
     for first in range(start, stop, BLOCK):  # in two loops, so that no search waits for another
         seats = ties.suspects[first : min(first + BLOCK, stop)]
+        pace_interrupts(first // BLOCK, BLOCK * slots.size)
         for i in range(len(seats)):
             nearest[i] = nearest_slot(ties, axes, points, seats[i], slots, None) & ties.tags
         for i in range(len(seats)):
@@ -129,7 +131,7 @@ def note_spacing(ties: Ties, slot: int, key: np.int32) -> None:
 @inlined
 def weakest_slot(ties: Ties, coreset: Coreset) -> tuple[int, np.float32]:
     """The lighter slot of the closest pair, and the squared bound on squares."""
-    least = FAR
+    least = INFINITE
     for slot in range(len(coreset.client)):
         least = min(least, np.int32(bits(ties.spacing[slot]) | np.int32(slot)))
     closest = int(least & ties.tags)

@@ -23,7 +23,7 @@ from coreset_gym.coresets.net.buckets import (
 from coreset_gym.coresets.net.ties import Ties, note_spacing, respace, space, weakest_slot
 from coreset_gym.coresets.owners import place
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
-from coreset_gym.geometry.distances import FAR, Axes, column_square, from_bits
+from coreset_gym.geometry.distances import INFINITE, Axes, column_square, from_bits
 from coreset_gym.geometry.grid import Grid, build_grid, find_within, grid_room
 from coreset_gym.geometry.scans import tagged
 
@@ -66,12 +66,16 @@ class Visits(NamedTuple):
         weakest, bound = weakest_slot(ties, coreset)
         sort_clients(buckets, ties, clients, coreset)
         for slot in buckets.order:
+            pace_interrupts(slot, len(ties.owner))
             measure(buckets, axes, slot)
             if buckets.worst[slot] > bound:
                 count = find_within(axes, grid, slots, slots[:, slot], buckets.reach[slot], near)
                 rehome(buckets, ties, axes, coreset, slot, near[:count], bound)
         seat, worst = worst_client(buckets)
+        turn = 0
         while worst > bound:
+            turn += 1
+            pace_interrupts(turn, len(ties.owner) + 8 * slots.size)
             _swap(buckets, ties, clients, coreset, weakest, seat, bound)
             weakest, bound = weakest_slot(ties, coreset)
             seat, worst = worst_client(buckets)
@@ -85,7 +89,7 @@ def _space(
     """As `space`, which is left for a slot that is empty or has none near it."""
     slots = coreset.position
     for doubling in range(3 if coreset.client[slot] != EMPTY else 0):
-        radius, least = (1 << doubling) / grid.density, FAR
+        radius, least = (1 << doubling) / grid.density, INFINITE
         for other in near[: find_within(axes, grid, slots, slots[:, slot], radius, near)]:
             key = tagged(column_square(axes, slots, slot, slots, other), other, ties.tags)
             least = least if other == slot else min(least, key)
