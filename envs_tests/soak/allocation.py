@@ -9,6 +9,7 @@ from coreset_gym.maps import load_map
 from coreset_gym.maps.places import positions
 from envs_tests.allocation import playing
 from envs_tests.allocation.oracles import Episodes, check_episodes
+from envs_tests.soak import logistics
 from envs_tests.soak.referee import Referee, require
 
 NAMES = ["Tasks", "TaskLog", "TaskStream", "FloorPlan", "TaskBursts", "Dispatch"]
@@ -30,7 +31,9 @@ CHOICES = playing.CHOICES | {
 
 
 def draw(rng, number):
-    name, settings = NAMES[number % len(NAMES)], playing.draw_settings(rng, CHOICES)
+    if number % 2:
+        return logistics.draw(rng, number // 2)
+    name, settings = NAMES[number // 2 % len(NAMES)], playing.draw_settings(rng, CHOICES)
     if not isinstance(settings["compressor"], str):  # scikit-learn is slow
         settings["num_envs"] = 1
     if settings["arrivals"] in ("frequent", "infrequent"):
@@ -67,6 +70,11 @@ def _spots(rng, settings):
         return rng.choice(grid.floor, count)
     shares = rng.integers(3, size=(count, 2)) / 2 if rng.random() < 0.5 else rng.random((count, 2))
     return rng.choice([0, -30, 5e6], 2) + shares * settings["arena"]
+
+
+def new_referee(worlds, rng):
+    is_plain = worlds.state.logistics is None
+    return (AllocationReferee if is_plain else logistics.LogisticsReferee)(worlds, rng)
 
 
 class AllocationReferee(Referee):

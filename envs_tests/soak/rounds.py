@@ -14,7 +14,7 @@ from envs_tests.soak.referee import require
 
 FAMILIES = {
     "coverage": (coverage.draw, coverage.CoverageReferee),
-    "allocation": (allocation.draw, allocation.AllocationReferee),
+    "allocation": (allocation.draw, allocation.new_referee),
 }
 INTERFACES = {"autoreset_mode": list(AutoresetMode), "threads": [1] * 7 + [2, 3]}
 
