@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from coreset_gym.compiler.jit import inlined, scratch, stage
+from coreset_gym.compiler.jit import inlined
 
 Axes = tuple[int, ...]
 
@@ -68,51 +68,3 @@ def largest(squares: np.ndarray) -> np.float32:
 def upper_distance(square: float | np.float32) -> float:
     """A distance that is certainly no shorter than the one whose float32 square is `square`."""
     return math.sqrt(np.float64(square)) * (1 + 2e-6)
-
-
-@stage
-def cover(
-    axes: Axes, points: np.ndarray, present: np.ndarray, centres: np.ndarray, reach: float
-) -> tuple[float, float]:
-    """How far the worst present point (a column) is from its nearest centre (a row).
-
-    Also the share of present points within `reach` of a centre, unless `reach` is negative.
-    """
-    columns = scratch((len(axes), len(centres)), np.float32)
-    for j in range(len(centres)):
-        for axis in range(len(axes)):
-            columns[axis, j] = centres[j, axis]
-    nearest, limit = scratch(BLOCK, np.int32), bits(np.float32(reach * reach))
-    worst, n_present, n_missed = np.int32(0), 0, 0
-    for start in range(0, len(present), BLOCK):
-        size, top = min(BLOCK, len(present) - start), np.int32(0)
-        j = _nearest_column(axes, points, start, columns) if start else 0
-        for i in range(size):
-            square = bits(column_square(axes, points, start + i, columns, j))
-            nearest[i] = square * present[np.uintp(start + i)]
-            top = max(top, nearest[i])
-        # Where neighbours sit together, that one centre shows that most blocks do not matter.
-        harmless = min(worst, limit) if reach >= 0 else worst
-        for _ in range(len(centres) // 2 if top > harmless else 0):  # two a pass halve the stores
-            one, top = j + 1 if j + 1 < len(centres) else 0, np.int32(0)
-            j = one + 1 if one + 1 < len(centres) else 0
-            for i in range(size):
-                first = column_square(axes, points, start + i, columns, one)
-                second = column_square(axes, points, start + i, columns, j)
-                nearest[i] = min(nearest[i], bits(first), bits(second))
-                top = max(top, nearest[i])
-        worst = max(worst, top)
-        for i in range(size if reach >= 0 else 0):
-            n_present += present[np.uintp(start + i)]
-            n_missed += int(nearest[i] > limit)
-    return math.sqrt(np.float64(from_bits(worst))), 1 - n_missed / max(n_present, 1)
-
-
-@inlined
-def _nearest_column(axes: Axes, points: np.ndarray, i: int, columns: np.ndarray) -> int:
-    nearest, least = 0, np.float32(np.inf)
-    for j in range(columns.shape[1]):
-        square = column_square(axes, points, i, columns, j)
-        if square < least:
-            nearest, least = j, square
-    return nearest

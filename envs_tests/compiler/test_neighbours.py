@@ -18,7 +18,7 @@ pytestmark = pytest.mark.skipif(numba.config.DISABLE_JIT, reason="nothing is com
 def test_fields_may_bear_the_names_of_our_methods():
     names = sorted(jit._METHODS)
     assert {"start", "move", "update"} <= set(names)
-    theirs = NamedTuple("Theirs", [(name, int) for name in names])(*range(len(names)))
+    theirs = NamedTuple("Theirs", [(name, float) for name in names])(0.5, *range(1, len(names)))
     read = eval(f"lambda it: ({', '.join(f'it.{name}' for name in names)})")
     assert numba.njit(read)(theirs) == tuple(theirs)
 
@@ -27,7 +27,7 @@ class Walker(NamedTuple):
     place: int
 
 
-@overload_method(numba.typeof(Walker(0)), "move")
+@overload_method(numba.types.NamedUniTuple, "move")
 def _move(self, step):
     return lambda self, step: self.place + step
 
