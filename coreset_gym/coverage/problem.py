@@ -22,6 +22,7 @@ from coreset_gym.geometry.reach import EVERYWHERE, Limits
 
 _TOLERANCE = 4e-7  # of the arena's shortest side
 _NEAR_CENTRE = 0.05  # of the arena's sides
+_MANY_EDGES = 32
 _ROOM = 16  # constraints per robot, beyond the tethers
 
 
@@ -77,6 +78,7 @@ class CoverageProblem(Problem):
         )
         parts = [kind.new(self, n_worlds) for kind in self.limit_types if kind not in without]
         fineness = min(*config.arena, 250 * float(np.max(config.max_speed)) or np.inf)
+        n_edges = len(config.tethers) + self.n_links * (config.link_range is not None)
         return Limits(
             axes=self.axes,
             n_robots=self.n_robots,
@@ -85,6 +87,7 @@ class CoverageProblem(Problem):
             max_speed=float(speed.max()),
             parts=functools.reduce(Both, parts) if parts else None,
             room=len(config.tethers) + _ROOM * (self.n_robots + 1),
+            is_large=(n_edges >= _MANY_EDGES and len(self.axes) <= 3) or None,
             tolerance=_TOLERANCE * fineness / scale,
         )
 

@@ -12,6 +12,7 @@ from coreset_gym.compiler.jit import inlined, kernel, scratch
 from coreset_gym.geometry.constraints import EDGE, NOBODY, SIDE, TALLY, Constraints
 from coreset_gym.geometry.distances import copy_rows, row_square
 from coreset_gym.geometry.dykstra import sweep
+from coreset_gym.geometry.interior import find_tensions
 from coreset_gym.geometry.reach import Limits, confine
 
 _MAX_SURVEYS = 24
@@ -92,10 +93,33 @@ def approach(
             copy_rows(axes, nodes, pulled)
             copy_rows(axes, request, pulled)
             tension[: tally.n_edges] = 0
+            _warm_up(limits.is_large, limits, constraints, steps, pulled, tension)
         elif tally.n_sides == n_sides or survey + 1 == _MAX_SURVEYS:
             break
         sweep(limits, constraints, steps, pulled, tension)
     return tally.excess, min(tally.safe_share, _share_within_edges(constraints))
+
+
+@inlined
+def _warm_up(
+    is_large: bool | None,
+    limits: Limits,
+    constraints: Constraints,
+    steps: float,
+    pulled: np.ndarray,
+    tension: np.ndarray,
+) -> None:
+    """Start the sweeps from the tensions that the edges would have by themselves."""
+    if is_large is None:
+        return
+    if find_tensions(limits, constraints, pulled, steps, tension):
+        for index in range(constraints.tally.n_edges):
+            edge = constraints.edges[index]
+            for axis in range(len(limits.axes)):
+                pulled[edge.robot, axis] -= tension[index, axis]
+                pulled[edge.other, axis] += tension[index, axis]
+        for robot in range(limits.n_robots):
+            confine(limits, constraints.nodes, robot, pulled, steps, constraints.moved)
 
 
 @inlined
@@ -140,6 +164,7 @@ def revised(limits: Limits, parts: Any, tolerance: float, max_sweeps: int) -> Li
         parts,
         limits.room,
         tolerance,
+        None,
         np.int64(max_sweeps),  # type: ignore[arg-type]
         np.int64(1),  # type: ignore[arg-type]
         limits.lenient,

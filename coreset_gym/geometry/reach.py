@@ -20,6 +20,7 @@ class Limits(NamedTuple):
     parts: Any  # the further limits as one part, or None: see `coverage.limits`
     room: int  # for edges, and for sides
     tolerance: float  # how far a constraint may ever be broken
+    is_large: bool | None = None  # True where the edges are so many that Newton's method pays
     max_sweeps: int = 2000
     attempts: int = 4
     lenient: bool = False  # see `Constraints`

@@ -197,3 +197,19 @@ def test_only_new_limits_report_a_correction():
 def test_limits_that_leave_no_start_are_named(settings, named):
     with pytest.raises(ValueError, match=named):
         make(**settings)
+
+
+@pytest.mark.parametrize("cords", [[], [(i + 1, i, 1.5) for i in range(79)] + [(0, (40, 50), 2)]])
+def test_a_large_taut_network_matches_cvxpy(cords):
+    env, config = make("Relay", n_robots=80, link_range=2, tethers=[(0, 79, 60), *cords])
+    env.reset(seed=0)
+    rng = np.random.default_rng(0)
+    for step in range(100):
+        before, action = env.robots, oracles.hostile_action(rng, env.robots, step)
+        env.step(action)
+        assert oracles.worst_breach(before, env.robots, config) <= 4.1e-5
+        if step % 20 == 19:
+            wanted, after = before + 2 * action.clip(-1, 1).reshape(-1, 2), cp.Variable((80, 2))
+            limits = oracles.cone_limits(after, before, config)
+            cp.Problem(cp.Minimize(cp.sum_squares(after - wanted)), limits).solve(cp.CLARABEL)
+            assert np.linalg.norm(after.value - env.robots, axis=1).max() <= 0.04

@@ -32,7 +32,10 @@ def test_no_reversal_or_move_shortens_a_long_path():
     for i, j in itertools.permutations(range(1, len(order)), 2):
         moved = np.insert(np.delete(order, i), j, order[i])
         flipped = np.concatenate([order[:i], order[i : j + 1][::-1], order[max(i, j + 1) :]])
-        assert min(length(distances, moved), length(distances, flipped)) >= length(distances, order) - 1e-9
+        assert (
+            min(length(distances, moved), length(distances, flipped))
+            >= length(distances, order) - 1e-9
+        )
 
 
 def test_coinciding_stops_do_not_make_the_search_cycle():

@@ -9,7 +9,7 @@ from pydantic import Field
 from coreset_baselines.coverage.routes import eject
 from coreset_baselines.coverage.scene import CoverageBaseline, Scene, look, steer
 from coreset_baselines.coverage.search import new_search
-from coreset_baselines.coverage.search.formations import match
+from coreset_baselines.coverage.search.formations import FEW, match
 from coreset_gym.compiler.jit import inlined, kernel, scratch
 from coreset_gym.compiler.rows import row
 from coreset_gym.core.settings import Settings
@@ -60,14 +60,15 @@ def _choose_goals(scene: Scene, memory: Memory) -> None:
     """Keep the last formation, refined, unless a fresh one is better by more than its trip."""
     axes, goals = scene.limits.axes, memory.goals
     rival = scratch(goals.shape, np.float64)
-    best = _judge(scene, memory, goals)
-    for restart in range(memory.restarts):
+    is_due = scene.clock.steps % (1 + (scene.limits.n_robots - 1) // FEW) == 0
+    best = _judge(scene, memory, goals, is_due)
+    for restart in range(memory.restarts * is_due):
         copy_rows(axes, scene.nodes, rival)
         variant = _STRIDE * (scene.clock.steps * memory.restarts + restart)
         hope = memory.search.propose(scene, scene.points, variant, rival)
         if hope > 0 and hope + _trip_cost(scene, memory, rival) > best:
             continue
-        cost = _judge(scene, memory, rival)
+        cost = _judge(scene, memory, rival, is_due)
         if cost < best:
             best = cost
             copy_rows(axes, rival, goals)
@@ -75,10 +76,10 @@ def _choose_goals(scene: Scene, memory: Memory) -> None:
 
 
 @inlined
-def _judge(scene: Scene, memory: Memory, formation: np.ndarray) -> float:
+def _judge(scene: Scene, memory: Memory, formation: np.ndarray, rematch: bool) -> float:
     limits = scene.limits
     cost = memory.search.refine(scene, scene.points, formation)
-    if scene.interchangeable:
+    if rematch and scene.interchangeable:
         match(limits.axes, scene.nodes[: limits.n_robots], formation)
     return cost + _trip_cost(scene, memory, formation)
 

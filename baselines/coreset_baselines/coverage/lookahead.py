@@ -196,7 +196,7 @@ def _mutate(scene: Scene, planner: Planner, start: int, stream: np.ndarray) -> N
     stop = N_LEGS if uniform(stream) < 0.5 else start + 1 + below(stream, N_LEGS - start)
     leg, robot = start + below(stream, stop - start), below(stream, n_robots)
     points, nearest = planner.forecast.points[leg], planner.search.work.nearest
-    radius = assign(axes, points, path[leg + 1, :n_robots], nearest)
+    radius = assign(axes, points, path[leg + 1, :n_robots], planner.search.work)
     worst, size = planner.search.neediest(scene), 0.03 * 30 ** uniform(stream)
     aimed = uniform(stream) < 0.5
     if aimed and uniform(stream) < 0.7:

@@ -42,7 +42,7 @@ def find_posts(problem: CoverageProblem) -> np.ndarray:
     scene.points[:] = np.concatenate(moments.points, axis=1)
     scene.present[:] = moments.present.ravel()
     scene.weight[:] = moments.weight.ravel() // len(moments.weight) + scene.present
-    objective, work = OnAverage.new(problem, moments), new_workspace((1, n_points))
+    objective, work = OnAverage.new(problem, moments), new_workspace(problem, 1, n_points)
     search = row(Descent.new(problem, objective, work)._replace(guide=0.0), 0)
     posts = problem.home.copy()
     rounds = np.clip(_WORK // (40 * n_points * problem.n_robots), 12, _MAX_ROUNDS)

@@ -23,7 +23,7 @@ from coreset_gym.coverage.problem import CoverageProblem
 def new_search(problem: CoverageProblem, n_worlds: int) -> Any:
     """The worst distance has searches of its own, and `Descent` serves any other objective."""
     objective = problem.new_objective(n_worlds, problem.n_slots)
-    work = new_workspace((n_worlds, problem.n_slots))
+    work = new_workspace(problem, n_worlds, problem.n_slots)
     if not isinstance(objective, Cover):
         return Descent.new(problem, objective, work)
     if objective.connected or is_coupled(problem):

@@ -45,13 +45,13 @@ class Centres(NamedTuple):
     @kernel
     def refine(self, scene: Scene, points: np.ndarray, formation: np.ndarray) -> float:
         robots = formation[: scene.limits.n_robots]
-        assign(scene.limits.axes, points, robots, self.work.nearest)
+        assign(scene.limits.axes, points, robots, self.work)
         return _centre(scene.limits, self.work, points, robots, _FINE)
 
     @kernel
     def weigh(self, scene: Scene, points: np.ndarray, nodes: np.ndarray, evenness: float) -> float:
         nearest = self.work.nearest
-        radius = assign(scene.limits.axes, points, nodes[: scene.limits.n_robots], nearest)
+        radius = assign(scene.limits.axes, points, nodes[: scene.limits.n_robots], self.work)
         return radius + evenness * typical_distance(nearest, scene.present)
 
     @kernel
@@ -91,7 +91,7 @@ def _centre(
                 place[axis] = min(max(place[axis], limits.box[0, axis]), limits.box[1, axis])
         for point in range(len(nearest)):
             work.members[point] = robot_of(nearest[point])
-        before, radius = radius, assign(axes, points, robots, nearest)
+        before, radius = radius, assign(axes, points, robots, work)
         if radius >= 0.97 * before:
             break
         unsettled = 0

@@ -24,7 +24,6 @@ from coreset_gym.coverage.problem import CoverageProblem
 from coreset_gym.geometry.distances import copy_rows
 from coreset_gym.geometry.nearest import find_nearest
 from coreset_gym.geometry.projection import settle
-from coreset_gym.geometry.sieve import sieve_room
 
 _GUIDE = 0.05  # the weight of the mean distance, which leads a search across plateaus
 _PROBES = 16
@@ -40,7 +39,6 @@ class Descent(NamedTuple):
     guide: float
     clients_per_weight: float
     scale: float
-    room: int | None
     is_slow: bool = True
 
     @staticmethod
@@ -53,7 +51,6 @@ class Descent(NamedTuple):
             guide=0.0 if problem.objective_type.is_smooth else _GUIDE,
             clients_per_weight=problem.n_seats / WHOLE,
             scale=problem.frame.scale,
-            room=sieve_room(problem.n_slots, problem.n_robots, len(problem.axes)),
         )
 
     @kernel
@@ -72,9 +69,9 @@ class Descent(NamedTuple):
                 attract(axes, points, robots[: robot + 1], robot, nearest)
         else:
             spare = _least_needed(self, scene, points, robots)
-            assign(axes, points, robots, nearest)
+            assign(axes, points, robots, self.work)
             _put(points, self.neediest(scene), robots[spare])
-        move_to_medians(scene, points, nearest, robots)
+        move_to_medians(scene, points, self.work, robots)
         match(axes, before, formation)
         return 0.0
 
@@ -83,12 +80,12 @@ class Descent(NamedTuple):
         limits, axes, stream = scene.limits, scene.limits.axes, scene.clock.stream
         trial, best = scratch(formation.shape, np.float64), np.inf
         robots = trial[: limits.n_robots]
-        assign(axes, points, formation[: limits.n_robots], self.work.nearest)
+        assign(axes, points, formation[: limits.n_robots], self.work)
         size = mean_root(self.work.nearest.view(np.float32), scene.weight) + limits.max_speed / 10
         for probe in range(2 + _PROBES):
             copy_rows(axes, formation, trial)
             if probe == 1:
-                move_to_medians(scene, points, self.work.nearest, robots)
+                move_to_medians(scene, points, self.work, robots)
             elif probe > 1:
                 _shake(robots, size * 0.04 * 50 ** uniform(stream), probe % 4 == 2, stream)
             cost = 10 * _make_feasible(scene, trial) + self.weigh(scene, points, trial, 0.0)
@@ -107,11 +104,11 @@ class Descent(NamedTuple):
             scene.weight,
             self.clients_per_weight,
             self.scale,
-            self.room,
+            self.work.room,
         )
         cost = self.unit * self.objective.cost(demand, nodes, n_robots)
         if self.guide:
-            assign(axes, points, nodes[:n_robots], nearest)
+            assign(axes, points, nodes[:n_robots], self.work)
             cost += self.guide * mean_root(nearest.view(np.float32), scene.weight)
         return cost
 
@@ -144,7 +141,7 @@ def _least_needed(self: Descent, scene: Scene, points: np.ndarray, robots: np.nd
         scratch(count, np.float32),
     )
     find_nearest(
-        scene.limits.axes, points, scene.present, robots, self.room, owners, squares, seconds
+        scene.limits.axes, points, scene.present, robots, self.work.room, owners, squares, seconds
     )
     losses[:] = 0
     for point in range(count):
@@ -159,13 +156,11 @@ def _least_needed(self: Descent, scene: Scene, points: np.ndarray, robots: np.nd
 
 
 @kernel
-def move_to_medians(
-    scene: Scene, points: np.ndarray, nearest: np.ndarray, robots: np.ndarray
-) -> None:
+def move_to_medians(scene: Scene, points: np.ndarray, work: Workspace, robots: np.ndarray) -> None:
     """Weiszfeld's steps along the ground, each robot toward the median of its nearest points."""
-    sums = scratch((len(robots), 3), np.float64)
+    sums, nearest = scratch((len(robots), 3), np.float64), work.nearest
     for _ in range(_MEDIAN_ROUNDS):
-        blur = 0.01 * assign(scene.limits.axes, points, robots, nearest) + 1e-9
+        blur = 0.01 * assign(scene.limits.axes, points, robots, work) + 1e-9
         sums[:] = 0
         for point in range(len(nearest)):
             own = sums[robot_of(nearest[point])]

@@ -1,6 +1,5 @@
 """The k-center search for robots that limits or the connected objective tie together."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from coreset_baselines.coverage.scene import Scene, roughly
 from coreset_baselines.coverage.search.centres import rough_cover, typical_distance
 from coreset_baselines.coverage.search.formations import (
+    FEW,
     Workspace,
     assign,
     distance_of,
@@ -85,7 +85,7 @@ class Squeeze(NamedTuple):
         best, squeeze = np.inf, _FIRST_SQUEEZE
         for _ in range(_SQUEEZES):
             follow_limits(limits.parts, limits, trial)
-            cost = assign(axes, points, trial[: limits.n_robots], nearest)
+            cost = assign(axes, points, trial[: limits.n_robots], self.work)
             cost = max(cost, spanning_tree(axes, trial, parent))
             judged = cost + 10 * breach(limits, trial)
             if judged < best:
@@ -103,7 +103,7 @@ class Squeeze(NamedTuple):
     def weigh(self, scene: Scene, points: np.ndarray, nodes: np.ndarray, evenness: float) -> float:
         axes, nearest = scene.limits.axes, self.work.nearest
         parent = scratch(self.n_links if self.connected else 0, np.int64)
-        cost = assign(axes, points, nodes[: scene.limits.n_robots], nearest)
+        cost = assign(axes, points, nodes[: scene.limits.n_robots], self.work)
         cost = max(cost, spanning_tree(axes, nodes, parent))
         return cost + evenness * typical_distance(nearest, scene.present)
 
@@ -114,18 +114,25 @@ class Squeeze(NamedTuple):
 
 @kernel
 def _add_relays(axes: Axes, nodes: np.ndarray, start: int, n_robots: int, n_links: int) -> None:
-    """Put each robot from `start` on in the middle of what is then the longest link."""
-    parent = scratch(n_links, np.int64)
+    """Put each robot from `start` on in the middle of what is then the longest link.
+
+    In a large team several share one spanning tree, each taking the longest link that is left.
+    """
+    parent, squares = scratch(n_links, np.int64), scratch(n_links, np.float64)
     for relay in range(start, n_robots):
         for axis in range(len(axes)):
             nodes[relay, axis] = nodes[0, axis]
     for relay in range(start, n_robots):
-        longest = spanning_tree(axes, nodes, parent)
+        if (relay - start) % (1 + n_robots // FEW) == 0:
+            spanning_tree(axes, nodes, parent)
+            for child in range(n_links):
+                squares[child] = row_square(axes, nodes, child, nodes, parent[child])
+        longest = 0
         for child in range(n_links):
-            if math.sqrt(row_square(axes, nodes, child, nodes, parent[child])) == longest:
-                for axis in range(len(axes)):
-                    nodes[relay, axis] = (nodes[child, axis] + nodes[parent[child], axis]) / 2
-                break
+            longest = child if squares[child] > squares[longest] else longest
+        squares[longest] = 0
+        for axis in range(len(axes)):
+            nodes[relay, axis] = (nodes[longest, axis] + nodes[parent[longest], axis]) / 2
 
 
 @kernel
