@@ -29,7 +29,7 @@ from coreset_gym.clustering.metrics import METRICS as DISTANCES
 from coreset_gym.core.batch import records, shared
 from coreset_gym.core.streams import new_streams
 from coreset_gym.core.worlds import new_readings
-from coreset_gym.maps.places import PLACE
+from coreset_gym.geometry.places import PLACE
 
 MAX_ROWS = 30_000_000  # worlds times their tasks, robots and slots: about 3 GB, or 8 with logistics
 

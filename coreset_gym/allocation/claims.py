@@ -8,8 +8,8 @@ from coreset_gym.allocation.state import BUSY, NOTHING, SINGLETONS, State
 from coreset_gym.clustering.methods import nearest_cluster
 from coreset_gym.clustering.metrics import PATH
 from coreset_gym.compiler.jit import inlined
+from coreset_gym.geometry.places import distance
 from coreset_gym.geometry.tours import shorten
-from coreset_gym.maps.places import distance
 
 
 @inlined

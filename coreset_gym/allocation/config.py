@@ -10,8 +10,8 @@ from coreset_gym.allocation.demand.listing import Listing, list_instance
 from coreset_gym.allocation.objectives import objective_names
 from coreset_gym.clustering.methods import KINDS
 from coreset_gym.core.settings import Scenario, suggest
+from coreset_gym.geometry.places import planar_points
 from coreset_gym.maps.grid import GridMap
-from coreset_gym.maps.places import planar_points
 
 MAX_TASKS = 100_000
 MAX_ROBOTS = 1_000

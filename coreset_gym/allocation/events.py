@@ -25,7 +25,7 @@ from coreset_gym.clustering.methods import recluster
 from coreset_gym.compiler.interrupts import allow_interrupt
 from coreset_gym.compiler.jit import inlined
 from coreset_gym.core.streams import COMPRESSOR
-from coreset_gym.maps.places import distance
+from coreset_gym.geometry.places import distance
 
 _EVENTS_PER_INTERRUPT = 256
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from coreset_gym.allocation.state import State
 from coreset_gym.core.streams import COMPRESSOR, below
-from coreset_gym.maps.places import positions
+from coreset_gym.geometry.places import positions
 
 
 def cluster_externally(world: State, clusterer: Any) -> None:

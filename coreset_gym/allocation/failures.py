@@ -15,7 +15,7 @@ from coreset_gym.allocation.legs import (
 )
 from coreset_gym.allocation.state import BUSY, FAILED, FREE, NOTHING, Logistics, State, home_of
 from coreset_gym.compiler.jit import inlined
-from coreset_gym.maps.places import distance
+from coreset_gym.geometry.places import distance
 
 
 @inlined

@@ -17,7 +17,7 @@ from coreset_gym.allocation.state import (
 from coreset_gym.compiler.jit import inlined
 from coreset_gym.core.batch import Record
 from coreset_gym.core.streams import scramble
-from coreset_gym.maps.places import distance
+from coreset_gym.geometry.places import distance
 
 
 @inlined

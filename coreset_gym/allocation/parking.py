@@ -4,7 +4,7 @@ import numpy as np
 
 from coreset_gym.allocation.state import NOTHING, Logistics, State
 from coreset_gym.compiler.jit import inlined, scratch, stage
-from coreset_gym.maps.places import distance
+from coreset_gym.geometry.places import distance
 
 MIN_RECENT, RECENT_PER_SPOT = 32, 4
 _RENEWALS = 4  # the spots are chosen this often while the recent tasks are replaced once

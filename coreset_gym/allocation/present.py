@@ -11,7 +11,7 @@ from coreset_gym.allocation.demand.tasks import TIMES
 from coreset_gym.allocation.problem import AllocationProblem
 from coreset_gym.allocation.travel import load_floor
 from coreset_gym.core.checks import MAX_COORDINATE
-from coreset_gym.maps.places import planar_points
+from coreset_gym.geometry.places import planar_points
 
 if TYPE_CHECKING:
     from coreset_gym.readers.task_logs import TaskTable

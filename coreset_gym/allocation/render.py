@@ -19,8 +19,8 @@ from coreset_gym.allocation.state import (
 from coreset_gym.allocation.stops import DROP_OFF, HOME, TASK, list_stops
 from coreset_gym.allocation.travel import Travel
 from coreset_gym.core.canvas import GREY, INK, PALETTE, Canvas
+from coreset_gym.geometry.places import distance, positions
 from coreset_gym.maps.grid import GridMap
-from coreset_gym.maps.places import distance, positions
 
 _WHITE, _WALL, _MARGIN, _LATE = (255, 255, 255), (78, 88, 104), (214, 220, 229), (220, 38, 38)
 _TRAIL = 4  # stops behind a robot that show in a timed stream: the whole day would be a tangle

@@ -17,7 +17,7 @@ from coreset_gym.allocation.state import (
     home_of,
     terms_of,
 )
-from coreset_gym.maps.places import positions
+from coreset_gym.geometry.places import positions
 
 Row = dict[str, Any]
 KINDS = ("start", "task", "drop_off", "reload", "park", "home")

@@ -7,9 +7,9 @@ import numpy as np
 from coreset_gym.allocation.config import Allocation
 from coreset_gym.allocation.demand.listing import NO_POINTS, Listing
 from coreset_gym.core.batch import shared
+from coreset_gym.geometry.places import as_places, as_table
 from coreset_gym.maps.grid import GridMap
 from coreset_gym.maps.loading import load_map
-from coreset_gym.maps.places import as_places, as_table
 
 DEFAULT_RADIUS = 0.2  # metres: a small indoor robot
 

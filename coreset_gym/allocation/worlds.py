@@ -19,8 +19,8 @@ from coreset_gym.core.plugins import generator
 from coreset_gym.core.snapshots import Snapshot
 from coreset_gym.core.streams import EPISODE, SEED, TASKS, begin_episode
 from coreset_gym.core.worlds import KEEP, RESET, Worlds
+from coreset_gym.geometry.places import positions
 from coreset_gym.maps.grid import GridMap
-from coreset_gym.maps.places import positions
 
 _bound: dict[tuple[object, str], Callable[..., None]] = {}
 

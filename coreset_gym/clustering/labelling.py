@@ -23,7 +23,7 @@ from coreset_gym.clustering.metrics import METRICS, PATH
 from coreset_gym.core.checks import require_count
 from coreset_gym.core.settings import suggest
 from coreset_gym.core.streams import checked_seed
-from coreset_gym.maps.places import as_places, as_table, planar_points
+from coreset_gym.geometry.places import as_places, as_table, planar_points
 
 
 def agglomerative(

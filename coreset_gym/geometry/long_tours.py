@@ -4,8 +4,8 @@ import numpy as np
 
 from coreset_gym.compiler.interrupts import allow_interrupt
 from coreset_gym.compiler.jit import allocating_kernel, inlined, kernel, scratch
+from coreset_gym.geometry.places import distance
 from coreset_gym.geometry.tour_moves import move_gain, move_stretch, reversal_pays, reverse
-from coreset_gym.maps.places import distance
 
 _NEAR = 10
 _STOPS_PER_INTERRUPT = 1_024

@@ -3,7 +3,7 @@
 import numpy as np
 
 from coreset_gym.compiler.jit import inlined, kernel
-from coreset_gym.maps.places import distance
+from coreset_gym.geometry.places import distance
 
 _GAIN = 1 - 1e-12  # a move must beat rounding, or the search could cycle
 

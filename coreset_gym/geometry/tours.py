@@ -6,8 +6,8 @@ from numpy.typing import ArrayLike
 from coreset_gym.compiler.instructions import lowest_bit
 from coreset_gym.compiler.jit import allocating_kernel, inlined, kernel, stage
 from coreset_gym.geometry.long_tours import shorten_long
+from coreset_gym.geometry.places import as_places, as_table, distance
 from coreset_gym.geometry.tour_moves import leg, move_gain, move_stretch, reversal_pays, reverse
-from coreset_gym.maps.places import as_places, as_table, distance
 
 MAX_EXACT = 12  # Held-Karp's work doubles with each stop; longer paths get local search
 MAX_THOROUGH = 200  # up to here the search tries every move, and beyond only those to near stops

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from coreset_gym.maps.places import planar_points
+from coreset_gym.geometry.places import planar_points
 from coreset_gym.maps.search import a_star, legal_moves, step_offsets
 from coreset_gym.maps.tables import MAX_SITES, MAX_WORK, path_table
 

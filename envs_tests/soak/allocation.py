@@ -5,8 +5,8 @@ import numpy as np
 
 from coreset_gym.allocation.state import NOBODY
 from coreset_gym.core.worlds import RESET, STEP
+from coreset_gym.geometry.places import positions
 from coreset_gym.maps import load_map
-from coreset_gym.maps.places import positions
 from envs_tests.allocation import playing
 from envs_tests.allocation.oracles import Episodes, check_episodes
 from envs_tests.soak import logistics

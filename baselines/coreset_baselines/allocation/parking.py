@@ -7,7 +7,7 @@ import numpy as np
 
 from coreset_gym.allocation.state import NOTHING
 from coreset_gym.compiler.jit import inlined, kernel, scratch
-from coreset_gym.maps.places import distance
+from coreset_gym.geometry.places import distance
 
 N_RECENT = 32  # the tasks that stand for those to come
 

@@ -14,7 +14,7 @@ from coreset_gym.allocation.state import NOBODY, NOTHING
 from coreset_gym.core.extras import needing
 from coreset_gym.core.settings import Settings
 from coreset_gym.core.streams import below
-from coreset_gym.maps.places import positions
+from coreset_gym.geometry.places import positions
 
 _MAX_ENTRIES = 40_000_000  # of PyVRP's matrices, over all speeds
 _STEPS = 100_000  # PyVRP counts in integers. The longest leg is this many

@@ -11,7 +11,7 @@ import numpy as np
 
 from coreset_gym.allocation.demand.tasks import TaskSet
 from coreset_gym.allocation.state import TERMS, fits
-from coreset_gym.maps.places import as_places, planar_points, positions
+from coreset_gym.geometry.places import as_places, planar_points, positions
 
 COLUMNS = ("release", "drop_off", "service", *TERMS)
 _WINDOWS = (("earliest", "due"), ("drop_earliest", "drop_due"))

@@ -7,7 +7,7 @@ from coreset_gym.allocation.state import FAILED, State
 from coreset_gym.allocation.views.fields import FAR, UNRIVALLED
 from coreset_gym.compiler.jit import inlined
 from coreset_gym.core.batch import Record
-from coreset_gym.maps.places import distance
+from coreset_gym.geometry.places import distance
 
 _TIE = 1e-9  # equal paths on a map can differ by rounding
 

@@ -17,7 +17,7 @@ from coreset_gym.allocation.views.scales import as_length, as_share, as_time, le
 from coreset_gym.compiler.blocks import rows
 from coreset_gym.compiler.jit import inlined
 from coreset_gym.core.batch import Record
-from coreset_gym.maps.places import distance
+from coreset_gym.geometry.places import distance
 
 
 @inlined

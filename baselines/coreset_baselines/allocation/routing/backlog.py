@@ -11,7 +11,7 @@ import numpy as np
 from coreset_gym.allocation.state import NOBODY, NOTHING
 from coreset_gym.compiler.jit import inlined
 from coreset_gym.core.batch import Record, records
-from coreset_gym.maps.places import distance
+from coreset_gym.geometry.places import distance
 
 _STOP = {
     "service": "f8",

@@ -5,7 +5,7 @@ from scipy.spatial import KDTree
 
 from coreset_baselines.allocation.routing.backlog import Backlog, apart
 from coreset_gym.compiler.jit import inlined, kernel, scratch
-from coreset_gym.maps.places import positions
+from coreset_gym.geometry.places import positions
 
 _N_NEIGHBOURS = 48
 _TIME_WEIGHT = 0.3  # of the way that a robot covers between the openings of two windows
