@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from coreset_gym.allocation import records as fields
-from coreset_gym.allocation.demand.source import Box, Source
 from coreset_gym.allocation.demand.tasks import write_tasks
 from coreset_gym.allocation.objectives import objective_of
 from coreset_gym.allocation.problem import AllocationProblem
 from coreset_gym.allocation.records import table
+from coreset_gym.allocation.source import Box, Source
 from coreset_gym.allocation.state import (
     ARRIVALS,
     EXTERNAL,

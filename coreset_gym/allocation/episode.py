@@ -1,6 +1,6 @@
 """The beginning of an episode."""
 
-from coreset_gym.allocation.demand.source import draw_delay, draw_starts, draw_tasks
+from coreset_gym.allocation.source import draw_delay, draw_starts, draw_tasks
 from coreset_gym.allocation.state import (
     BUSY,
     FREE,

@@ -8,11 +8,11 @@ from coreset_gym.allocation.demand.days import LoggedDays, calendar_days, resamp
 from coreset_gym.allocation.demand.generated import Generated
 from coreset_gym.allocation.demand.listing import NO_POINTS, Listing
 from coreset_gym.allocation.demand.tasks import Demand, TaskSet
+from coreset_gym.allocation.layout import Shown, lay_out
 from coreset_gym.allocation.objectives import objective_of
 from coreset_gym.allocation.records import DEADLINE_METRICS, DELIVERY_METRICS, METRICS
 from coreset_gym.allocation.state import FLEET, NOTHING, TERMS, Actions, fits
 from coreset_gym.allocation.travel import Places, load_floor, survey
-from coreset_gym.allocation.views.fields import Shown, lay_out
 from coreset_gym.core.batch import shared
 from coreset_gym.core.problem import Problem
 from coreset_gym.maps.grid import GridMap

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coreset_gym.allocation.demand.source import Source
-from coreset_gym.allocation.views.fields import Blocks, LogisticsBlocks
+from coreset_gym.allocation.layout import Blocks, LogisticsBlocks
+from coreset_gym.allocation.source import Source
 from coreset_gym.clustering.methods import Method
 from coreset_gym.compiler.jit import inlined
 from coreset_gym.core.batch import Record

@@ -1,1 +1,1 @@
-"""Where the tasks of an episode come from: drawn, listed in a file, or from a generator."""
+"""Where the tasks of an episode come from, if the kernel does not draw them."""

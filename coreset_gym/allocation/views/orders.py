@@ -7,8 +7,8 @@ which the viewer has room, and then the others.
 import numpy as np
 
 from coreset_gym.allocation.cargo import has_room
+from coreset_gym.allocation.layout import FAR, MANY, UNRIVALLED
 from coreset_gym.allocation.state import FREE, NOTHING, Logistics, State
-from coreset_gym.allocation.views.fields import FAR, MANY, UNRIVALLED
 from coreset_gym.allocation.views.scales import as_length, as_time, lead, write_point
 from coreset_gym.compiler.blocks import rows
 from coreset_gym.compiler.jit import inlined

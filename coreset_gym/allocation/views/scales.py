@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from coreset_gym.allocation.layout import FAR, UNRIVALLED
 from coreset_gym.allocation.legs import slowness
 from coreset_gym.allocation.state import FAILED, State
-from coreset_gym.allocation.views.fields import FAR, UNRIVALLED
 from coreset_gym.compiler.jit import inlined
 from coreset_gym.core.batch import Record
 from coreset_gym.geometry.places import distance

@@ -3,9 +3,9 @@
 import numpy as np
 
 from coreset_gym.allocation.choices import has_work, may_wait, offer_errands
+from coreset_gym.allocation.layout import FAR
 from coreset_gym.allocation.legs import position_of, way_ahead
 from coreset_gym.allocation.state import FAILED, FREE, NOTHING, State
-from coreset_gym.allocation.views.fields import FAR
 from coreset_gym.allocation.views.orders import describe_robot, offer_tasks, write_parking
 from coreset_gym.allocation.views.scales import as_length, as_time, write_point
 from coreset_gym.allocation.views.slots import write_slots
