@@ -108,6 +108,9 @@ def test_pettingzoos_infos_always_hold_the_metrics_so_far(env_id):
         history.append(infos["robot_0"])
     assert all(info.keys() == history[0].keys() for info in history)
     assert history[0].keys() >= set(team.worlds.metrics.values())
+    costs = [info[team.worlds.metrics["cost"]] for info in history]
+    assert costs[0] == 0
+    assert len(set(costs)) > 2
 
 
 def test_robots_that_move_together_convert_from_turns_to_parallel(env_id):

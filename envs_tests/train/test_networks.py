@@ -20,7 +20,8 @@ def scene(name, **settings):
     for _ in range(8):
         observations = env.step(policy(observations))[0]
     torch.manual_seed(0)
-    network = NETWORKS[env.worlds.family]()
+    kind = NETWORKS[env.worlds.family]
+    network = kind(senses=kind.senses_in(env.layout))
     for weights in network.parameters():
         torch.nn.init.normal_(weights, std=0.15)
     return network.requires_grad_(False), torch.tensor(observations), env.layout
@@ -67,15 +68,17 @@ def test_scores_follow_the_slots():
         ("Tasks", {"n_tasks": 0}),
         ("Tasks", {"n_robots": 1, "n_slots": 1}),
         ("Dispatch", {"failure_rate": 0.1}),
+        ("Airspace", {"n_clients": 8, "n_robots": 1}),
+        ("Deliveries", {"n_tasks": 1, "n_robots": 1}),
+        ("Routing", {"n_tasks": 3, "n_parking": 1}),
     ],
 )
 def test_outputs_are_finite_in_extreme_worlds(name, settings):
     network, observations, layout = scene(name, **settings)
     outputs = network.requires_grad_()(observations, layout)
     sum(each.sum() for each in outputs).backward()
-    assert all(
-        each.isfinite().all() for each in (*outputs, *(p.grad for p in network.parameters()))
-    )
+    gradients = [each.grad for each in network.parameters() if each.grad is not None]
+    assert all(each.isfinite().all() for each in (*outputs, *gradients))
 
 
 def test_an_agent_needs_neither_a_trainer_nor_a_simulator():

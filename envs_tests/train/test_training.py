@@ -10,6 +10,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import coreset_gym
 from coreset_baselines import evaluate
 from coreset_gym.coverage.trace import Trace
+from coreset_gym.registry import find_spec
 from coreset_train import load_policy, train, train_seeds
 from coreset_train.agents import PRETRAINED, load_agent
 from envs_tests.cli.running import write_trace
@@ -17,6 +18,12 @@ from envs_tests.scenarios import SMALL, visitors
 
 TINY = {"n_envs": 4, "n_steps": 8, "batch_size": 16, "validation_episodes": 2, "rivals": []}
 FEW = {"n_clients": 40, "horizon": 10}
+AIRSPACE, DELIVERIES, ROUTING = (
+    SMALL[f"CoresetGym/{name}-v0"] for name in ("Airspace", "Deliveries", "Routing")
+)
+# The scenarios that no shipped weights serve, and a word of the reason that they give.
+UNSERVED = {"Airspace": "obstacles", "Deliveries": "parking spots", "Routing": "loads"}
+SERVED = [env_id for env_id in SMALL if find_spec(env_id).name not in UNSERVED]
 
 
 def trained(source):
@@ -49,6 +56,11 @@ def test_a_short_run_beats_the_papers_controller(tmp_path):
         ("Depots", FEW | {"sensing_range": 50}, {"team": True, "cloning": 0}),
         ("Tasks", {"n_tasks": 8}, {}),
         ("Tasks", {"n_tasks": 8}, {"team": True}),
+        ("Airspace", AIRSPACE, {"init": "pretrained"}),
+        ("Airspace", AIRSPACE | {"robot_reward": "difference"}, {"team": True, "cloning": 0}),
+        ("Deliveries", DELIVERIES, {}),
+        ("Deliveries", DELIVERIES, {"team": True}),
+        ("Routing", ROUTING, {"init": "pretrained"}),
     ],
     ids=str,
 )
@@ -142,10 +154,25 @@ def test_resuming_seeds_gives_none_more_than_the_others(tmp_path):
         assert [state.steps for state in states.values()] == [total, total]
 
 
-@pytest.mark.parametrize("env_id", SMALL)
+@pytest.mark.parametrize("env_id", SERVED)
 def test_pretrained_weights_beat_chance_at_sizes_they_never_saw(env_id):
     _, agent = evaluate(env_id, ["random", trained("pretrained")], 8, settings=SMALL[env_id])
     assert agent.paired.ratio < 0.95
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "cause"),
+    [
+        *((name, SMALL[find_spec(name).id], cause) for name, cause in UNSERVED.items()),
+        ("Depots", {"objective": "p95"}, "not 'p95'"),
+        ("Relay", {"max_speed": [1, 1, 1, 2, 2, 2]}, "mixed speeds"),
+        ("Tasks", {"n_parking": 2}, "parking spots"),
+    ],
+    ids=str,
+)
+def test_pretrained_weights_name_what_they_cannot_serve(name, settings, cause):
+    with pytest.raises(ValueError, match=f"{cause}.*coreset-gym train"):
+        load_policy("pretrained", gym.make(find_spec(name), **settings))
 
 
 def test_pretrained_weights_are_small_and_say_how_they_were_made():
@@ -173,7 +200,7 @@ def test_weights_that_do_not_fit_are_refused(tmp_path):
 
 @pytest.mark.filterwarnings("error:The weights were trained")
 def test_weights_warn_only_of_another_objective():
-    for env_id, settings in SMALL.items():
-        load_policy("pretrained", gym.make(env_id, **settings))
+    for env_id in SERVED:
+        load_policy("pretrained", gym.make(env_id, **SMALL[env_id]))
     with pytest.warns(UserWarning, match="may do badly under 'connected'"):
         load_policy("pretrained", gym.make("CoresetGym/Depots-v0", objective="connected"))

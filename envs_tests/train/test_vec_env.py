@@ -60,6 +60,31 @@ def test_options_reach_the_next_reset_only():
     venv.reset()
 
 
+def test_each_robot_gets_its_own_reward_in_every_team_interface():
+    settings = {"robot_reward": "difference", "horizon": 1}
+    batch, venv = (
+        coreset_gym.make_team_vec("Relay", **settings),
+        make_vec_env("Relay", seed=0, team=True, **settings),
+    )
+    team, turns = (
+        coreset_gym.parallel_env("Relay", **settings),
+        coreset_gym.aec_env("Relay", **settings),
+    )
+    for env in (batch, team, turns):
+        env.reset(seed=0)
+    venv.reset()
+    actions = np.linspace(-1, 1, 12).reshape(6, 2)
+    (expected,) = batch.step(actions[None])[1]
+    assert len(set(expected)) > 1
+    for action in actions:
+        turns.step(action)
+    _, rewards, _, infos = venv.step(actions)
+    parallel = team.step(dict(zip(team.agents, actions, strict=True)))[1]
+    returns = [info["episode"]["r"] for info in infos]
+    for each in (rewards, returns, [*parallel.values()], [*turns.rewards.values()]):
+        assert each == pytest.approx(expected, abs=1e-6)
+
+
 def test_a_team_has_a_row_per_robot():
     venv = VecNormalize(make_vec_env("Tethered", 3, seed=0, team=True, horizon=2))
     team = coreset_gym.parallel_env("Tethered", horizon=2)
