@@ -97,10 +97,16 @@ def _gather(
     axes: Axes, points: np.ndarray, numbers: np.ndarray, members: np.ndarray, box: np.ndarray
 ) -> None:
     """Put a cell's points side by side. The columns of `box` get its low, high and middle point."""
-    for i in range(len(numbers)):
-        number = np.uint32(numbers[i])
+    if numbers[-1] - numbers[0] == len(numbers) - 1:  # they rise, so these already are
         for axis in range(len(axes)):
-            members[axis, i] = points[axis, number]
+            source, target = points[axis, numbers[0] :], members[axis]
+            for i in range(len(numbers)):
+                target[i] = source[i]
+    else:
+        for i in range(len(numbers)):
+            number = np.uint32(numbers[i])
+            for axis in range(len(axes)):
+                members[axis, i] = points[axis, number]
     for axis in range(len(axes)):
         members[axis, len(numbers) : len(numbers) + VECTOR] = 0
         low, high = _extent(members[axis, : len(numbers)])

@@ -41,14 +41,14 @@ def _decide(
         scene = row(scenes, world)
         if look(scene, observations[world]):
             spread(axes, scene.points, 0, goals, nearest)
-            _pair(axes, scene.nodes, goals)
+            pair(axes, scene.nodes, goals)
             if scene.coupled:
                 _close_in(scene.limits.parts, scene, goals)
             steer(scene, goals, actions[world])
 
 
 @inlined
-def _pair(axes: Axes, robots: np.ndarray, goals: np.ndarray) -> None:
+def pair(axes: Axes, robots: np.ndarray, goals: np.ndarray) -> None:
     """Lines 1 to 3: in robot order, each takes the nearest point that is left."""
     for robot in range(len(goals)):
         best, least = robot, np.inf

@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.spatial.distance import cdist
 
 from coreset_baselines.catalogue import make_policy
-from coreset_baselines.coverage.relaxation import _pair
+from coreset_baselines.coverage.relaxation import pair
 from coreset_baselines.policy import worlds_of
 from coreset_baselines.solvers.kcenter import solve_kcenter
 from coreset_gym.compiler.jit import allocating_kernel, bind
@@ -75,19 +75,21 @@ def _play(moments: np.ndarray, seed: int, **settings: Any) -> pd.DataFrame:
 def _relaxed_costs(before: Any, after: Any) -> np.ndarray:
     """What Algorithm 6 returns for a step: how far it leaves a robot from its point, at most."""
     goals = np.empty(before.robot_position.shape)
-    _pair_up(before.slot_position, before.slot_present, before.robot_position, goals)
+    _find_goals(before.slot_position, before.slot_present, before.robot_position, goals)
     return np.linalg.norm(goals - after.robot_position, axis=2).max(axis=1)
 
 
 @allocating_kernel
-def _pair_up(slots: np.ndarray, present: np.ndarray, robots: np.ndarray, goals: np.ndarray) -> None:
+def _find_goals(
+    slots: np.ndarray, present: np.ndarray, robots: np.ndarray, goals: np.ndarray
+) -> None:
     for run in range(len(goals)):
         points = slots[run][present[run] > 0]
         chosen, owners = np.zeros(goals.shape[1], np.int64), np.empty(len(points), np.int32)
         farthest_first((0, 1), points.T, chosen, owners, np.empty(len(points), np.float32))
         for robot, point in enumerate(chosen):
             goals[run, robot, 0], goals[run, robot, 1] = points[point, 0], points[point, 1]
-        _pair((0, 1), robots[run], goals[run])
+        pair((0, 1), robots[run], goals[run])
 
 
 def measure_idle_cost(n_clients: int, n_runs: int, horizon: int) -> np.ndarray:

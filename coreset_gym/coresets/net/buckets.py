@@ -13,7 +13,7 @@ from coreset_gym.compiler.instructions import WORD, prefetch
 from coreset_gym.compiler.interrupts import pace_interrupts
 from coreset_gym.compiler.jit import inlined, scratch, stage
 from coreset_gym.core.flags import SPARE, list_flags
-from coreset_gym.coresets.net.ties import Ties
+from coreset_gym.coresets.net.ties import Ties, holds
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
 from coreset_gym.geometry.distances import BLOCK, Axes, bits, column_square, from_bits, largest
 from coreset_gym.geometry.scans import VECTOR, Cell, scan_least, whole_vectors
@@ -148,7 +148,7 @@ def orphan(buckets: Buckets, bucket: int, slot: int) -> tuple[int, np.float32]:
     start, stop = _ends(buckets, bucket)
     owner, square = buckets.owner[start:stop], buckets.square[start:stop]
     count = worst = np.int32(0)
-    for i in range(len(owner)):
+    for i in range(len(owner) if holds(owner, slot) else 0):
         is_ours = owner[i] == np.int32(slot)
         count, worst = np.int32(count + is_ours), max(worst, np.int32(bits(square[i]) * is_ours))
         square[i] = _ORPHANED if is_ours else square[i]

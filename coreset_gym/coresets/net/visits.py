@@ -111,16 +111,17 @@ def _swap(
 ) -> None:
     """Put a violator in a slot, and find new owners for the slot's clients."""
     axes, n_slots = clients.axes, len(coreset.client)
-    homes, n_homes = scratch(n_slots + SPARE, np.int32), 0  # the buckets that they are in
-    missing, worst = coreset.weight[slot], np.float32(0)
-    for bucket in homes[: list_near(buckets, axes, coreset, slot, homes)]:
-        if missing:
+    homes, near = scratch(n_slots + 1, np.int32), scratch(n_slots + SPARE, np.int32)
+    count, worst = orphan(buckets, slot, slot)  # its own bucket often holds them all
+    homes[0], n_homes, missing = slot, int(count > 0), coreset.weight[slot] - count
+    n_near = list_near(buckets, axes, coreset, slot, near) if missing else 0
+    for bucket in near[:n_near]:
+        if missing and bucket != slot:
             count, square = orphan(buckets, bucket, slot)
             homes[n_homes], n_homes = bucket, n_homes + (count > 0)
             missing, worst = missing - count, max(worst, square)
     # A slot farther off than this is farther from each orphan than the old neighbour is.
     reach = np.float32(widened(2 * math.sqrt(worst) + math.sqrt(ties.spacing[slot])))
-    near = scratch(n_slots + SPARE, np.int32)
     n_near = _list_slots(axes, coreset, slot, reach, near)
     place(clients, coreset, slot, seat)
     _attract_near(buckets, ties, axes, coreset, slot, bound)
