@@ -91,10 +91,6 @@ def recipe_for(scenario: type[Scenario], **changes: Any) -> Recipe:
     names = [parent.__name__ for parent in scenario.__mro__]
     own = next((_SCENARIOS[name] for name in names if name in _SCENARIOS), {})
     recipe = Recipe(**(_FAMILIES[scenario.family] | own | changes))
-    if scenario.family == "allocation" and recipe.algorithm != "ppo":
-        raise ValueError(f"Allocation needs masks, which ppo has and {recipe.algorithm} has not.")
-    if scenario.family == "allocation" and recipe.team:
-        recipe = recipe.model_copy(update={"teacher": None})  # it only advises the chooser
     if recipe.team and recipe.algorithm == "sac":
         raise ValueError("sac trains the central policy only: use ppo or a2c for a team.")
     return recipe

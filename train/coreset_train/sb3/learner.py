@@ -46,11 +46,7 @@ class Learner:
         venv.seed(seed)
         self.network = acting_network(self.model.policy)
         self._reinforce = self.model.train
-        self._dagger = None
-        # A teacher minimises the cost, which is of no use under another reward.
-        clones = recipe.cloning and recipe.algorithm != "sac" and not settings.get("reward")
-        if recipe.teacher and clones:
-            self._dagger = _new_dagger(recipe.teacher, venv, seed)
+        self._dagger = _new_dagger(recipe, venv, seed)
 
     def open_log(self, folder: Path) -> Logger:
         """A log for TensorBoard, in which SB3 records its own figures too."""
@@ -114,10 +110,16 @@ class _TrainingEnv(VecEnvWrapper):
         )
 
 
-def _new_dagger(name: str, venv: NativeVecEnv, seed: int) -> Dagger | None:
-    as_contender(name, type(venv.worlds.config))  # a wrong name is an error
+def _new_dagger(recipe: Recipe, venv: NativeVecEnv, seed: int) -> Dagger | None:
+    worlds = venv.worlds
+    if not recipe.teacher or not recipe.cloning or recipe.algorithm == "sac":
+        return None
+    # A teacher knows no reward but the cost, and where robots take turns it advises only one.
+    if worlds.config.reward or (recipe.team and worlds.takes_turns):
+        return None
+    as_contender(recipe.teacher, type(worlds.config))  # a wrong name is an error
     try:
-        teacher = _new_teacher(name, venv, seed)
+        teacher = _new_teacher(recipe.teacher, venv, seed)
     except ValueError as error:
         warnings.warn(f"The run learns by reinforcement alone. {error}", stacklevel=1)
         return None
@@ -139,6 +141,8 @@ def _new_teacher(name: str, venv: NativeVecEnv, seed: int) -> Callable[[], np.nd
 
 
 def _new_model(env: _TrainingEnv, recipe: Recipe, seed: int, device: str) -> Any:
+    if env.venv.worlds.takes_turns and recipe.algorithm != "ppo":
+        raise ValueError(f"Allocation needs masks, which ppo has and {recipe.algorithm} has not.")
     looks: dict[str, Any] = {"layout": env.venv.layout, "senses": ["viewpoint"] * recipe.oriented}
     common: dict[str, Any] = {"gamma": recipe.gamma, "seed": seed, "device": device}
     if recipe.algorithm == "sac":
