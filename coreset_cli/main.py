@@ -1,11 +1,14 @@
 """The entry point. Commands load on use, and a user's mistake ends in one line."""
 
+import contextlib
 import difflib
 import functools
+import logging
 import os
 import pkgutil
 import sys
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -40,7 +43,7 @@ class _Commands(click.Group):
         return super().resolve_command(context, words)
 
     def invoke(self, context: click.Context) -> Any:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _showing_what_is_read():
             warnings.showwarning = functools.partial(_show_warning, set())
             try:
                 # Last, so that a stray `random.py` or `ray.py` does not stand in for a library.
@@ -55,6 +58,23 @@ class _Commands(click.Group):
                 if context.params["traceback"]:
                     raise
                 raise click.ClickException(explain(error)) from error
+
+
+@contextlib.contextmanager
+def _showing_what_is_read() -> Iterator[None]:
+    """Each table's line on the columns that were used and left, once."""
+    logger, handler, shown = (
+        logging.getLogger("coreset_gym.readers"),
+        logging.StreamHandler(),
+        set(),
+    )
+    handler.addFilter(lambda record: record.msg not in shown and not shown.add(record.msg))
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
 
 
 def _show_warning(shown: set[str], message: Any, *_: Any, **__: Any) -> None:

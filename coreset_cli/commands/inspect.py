@@ -9,6 +9,7 @@ import numpy as np
 
 from coreset_cli.options import PICTURE, json_option, settings_option
 from coreset_cli.output import print_json, print_table, remark, writable
+from coreset_gym.storage.files import replacing
 
 _KINDS = ("trace", "task_log", "map", "instance")
 
@@ -27,7 +28,10 @@ _KINDS = ("trace", "task_log", "map", "instance")
 def inspect(
     file: Path, kind: str | None, out: Path | None, settings: dict[str, Any], as_json: bool
 ) -> None:
-    """Say what is understood of a trace, task log, map or instance, and draw it."""
+    """Say what is understood of a trace, task log, map or instance, and draw it.
+
+    With --set map=FILE, a log is drawn on its map.
+    """
     from coreset_cli.descriptions import describe
 
     if out is not None and out.exists() and out.samefile(file):
@@ -38,7 +42,8 @@ def inspect(
         print_table(str(file), ("what", "found"), rows)
         out = out or _unused_name(file)
     if out is not None:
-        figure.savefig(writable(out), dpi=110, bbox_inches="tight")
+        with replacing(writable(out, settings)) as draft:
+            figure.savefig(draft, dpi=110, bbox_inches="tight")
         remark(f"Drew {out}")
     if as_json:
         print_json(facts | {"file": file, "picture": out})

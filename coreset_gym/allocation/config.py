@@ -68,7 +68,10 @@ class Allocation(Scenario):
     )
     instance: Any = Field(
         None,
-        description="those tasks' positions: a VRPLIB, TSPLIB, Solomon or CSV file, or an array",
+        description="those tasks' positions: a VRPLIB, TSPLIB or Solomon file, a table or an array",
+    )
+    columns: dict[str, int | str | None] | tuple[str, ...] | str | None = Field(
+        None, description="for a table: the column of each role, where the headings do not tell"
     )
     arrivals: Arrivals = Field(
         "none", description="new tasks: none, one per completion, one burst, or a Poisson stream"
@@ -249,7 +252,7 @@ class Allocation(Scenario):
         """These settings with what follows from the user's file, and its tasks, if there is one."""
         if self.instance is None:
             return self, None
-        return self, list_instance(self.instance, self.robot_starts == "depot", grid)
+        return self, list_instance(self.instance, self.robot_starts == "depot", grid, self.columns)
 
     def days(self) -> tuple[str, float]:
         """How the episodes of a log are made, and by how much its demand is multiplied."""

@@ -1,7 +1,7 @@
 """The scenario that replays a user's log of tasks."""
 
 import os
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, field_validator
@@ -11,6 +11,9 @@ from coreset_gym.allocation.demand.listing import Listing, list_log
 from coreset_gym.core.settings import default
 from coreset_gym.maps.grid import GridMap
 
+if TYPE_CHECKING:
+    from coreset_gym.readers.task_logs import TaskTable
+
 _ENOUGH_DAYS = 5  # of a log, for a fleet to be judged by them
 
 
@@ -19,9 +22,6 @@ class TaskLog(Allocation):
 
     instance: Any = Field(
         description="a file, DataFrame or array of t, x, y, and perhaps service, drop_x, drop_y"
-    )
-    columns: dict[str, int | str | None] | tuple[str, ...] | str | None = Field(
-        None, description="the column of each of those, or of lon and lat; by name if unset"
     )
     time_format: str | None = Field(
         None, description="of timestamps, such as %d/%m/%Y %H:%M, or the unit of numbers"
@@ -58,10 +58,10 @@ class TaskLog(Allocation):
     def _check_locations(cls, value: Any) -> Any:
         return os.fspath(value) if isinstance(value, os.PathLike) else value
 
-    def read_tasks(self, grid: GridMap | None) -> tuple[Self, Listing]:
+    def read_log(self, grid: GridMap | None) -> TaskTable:
         from coreset_gym.readers.task_logs import read_task_log
 
-        log = read_task_log(
+        return read_task_log(
             self.instance,
             self.columns,
             self.time_format,
@@ -69,7 +69,9 @@ class TaskLog(Allocation):
             priorities=self.priorities,
             on_map_in_metres=grid is not None and grid.in_metres,
         )
-        return self, list_log(log, grid, self.snap_distance)
+
+    def read_tasks(self, grid: GridMap | None) -> tuple[Self, Listing]:
+        return self, list_log(self.read_log(grid), grid, self.snap_distance)
 
     def days(self) -> tuple[str, float]:
         return self.demand, self.demand_scale

@@ -35,7 +35,7 @@ def _read(source: Any) -> GridMap:
     if isinstance(source, str) and source == "office":
         return GridMap(office_floor(), "the office")
     if isinstance(source, str | os.PathLike):
-        from coreset_gym.readers.maps import read_map
+        from coreset_gym.maps.files import read_map
 
         return read_map(Path(source).expanduser())
     walls = np.asarray(source)

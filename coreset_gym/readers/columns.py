@@ -1,127 +1,233 @@
-"""Which column plays which role: by its usual names, or as `columns=` says."""
+"""Which column plays which role: by the words in its heading and what it holds, or as told."""
 
-import functools
-import re
-import unicodedata
-from collections.abc import Mapping, Sequence
+import contextlib
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from coreset_gym.core.settings import suggest
-from coreset_gym.readers.tables import Table
+from coreset_gym.readers.formats import open_table
+from coreset_gym.readers.tables.headings import Heading, parse_heading
+from coreset_gym.readers.tables.kinds import Kind
+from coreset_gym.readers.tables.table import Table
+from coreset_gym.readers.tables.vocabulary import ANY_TIME, DATE, Role, Vocabulary
 
-Columns = Mapping[str, str | int] | Sequence[str] | str | None
-Found = dict[str, list[list[int]]]
-"""For each role that some column may play: those columns, in groups, the best first."""
-Names = Mapping[str, Sequence[str]]
-"""For each role, patterns of its usual names in lower case without punctuation, the best first."""
+Choice = Mapping[str, str | int | None] | Sequence[str] | str | None
+"""The setting `columns`. An empty name says that no column plays a role."""
 
-_UNITS = "mm|cm|km|m|ft|px|ms|us|ns|s|secs?|seconds|mins?|minutes|h|hours|days|deg|degrees|utc"
-_UNIT = re.compile(rf"\s*[(\[](?:in )?(.*)[)\]]$|(?:[\s_]in)?[\s_/]+({_UNITS})$")
-
-
-@functools.lru_cache
-def split_unit(name: str) -> tuple[str, str | None]:
-    """`Pos X [cm]` gives `posx` and `cm`."""
-    name = unicodedata.normalize("NFKC", name).strip().lower()
-    unit = _UNIT.search(name)
-    bare = name[: unit.start()] if unit else name
-    return re.sub(r"[\W_]", "", bare), unit and (unit[1] or unit[2])
+OPTIONS = ("sheet", "decimal")  # keys of `columns` that are not roles
 
 
-class Roles:
-    """The roles of one kind of table. `order` is the meaning of a plain list of column names."""
+class Columns:
+    """The columns of one table, and the roles that they have taken so far."""
 
-    def __init__(self, names: Names, order: Sequence[str], columns: Columns) -> None:
-        self._names = names
-        if isinstance(columns, str):
-            columns = columns.replace(",", " ").split()
-        self._listed = [] if isinstance(columns, Mapping) else list(columns or ())
-        self._order = order
-        self._given = dict(columns) if isinstance(columns, Mapping) else {}
-
-    def role_of(self, name: str) -> str | None:
-        fitting = (role for role in self._names if self._rank(role, name) is not None)
-        return name if name in self._names else next(fitting, None)
-
-    def knows(self, name: str) -> bool:
-        """Whether a cell is the name of a column that has a role."""
-        chosen = (str(each).lower() for each in (*self._given.values(), *self._listed))
-        is_word = name.lstrip("# ")[:1].isalpha()
-        return is_word and (name.lower() in chosen or self.role_of(name) is not None)
-
-    def candidates(self, table: Table) -> Found:
-        given = self.given(table)
-        found = {role: [[column]] for role, column in given.items()}
-        free = [each for each in enumerate(table.header or ()) if each[0] not in given.values()]
-        for role in self._names.keys() - given.keys():
-            ranks = {column: self._rank(role, name) for column, name in free}
-            levels = sorted({rank for rank in ranks.values() if rank is not None})
-            if levels:
-                found[role] = [[each for each in ranks if ranks[each] == rank] for rank in levels]
-        return found
-
-    def given(self, table: Table) -> dict[str, int]:
-        """The columns that the user chose, by role."""
-        chosen = {}
-        for key, column in (self._given or self._from_list(table)).items():
-            role = self.role_of(key)
+    def __init__(self, table: Table, vocabulary: Vocabulary, choice: Mapping[str, Any]) -> None:
+        self.table, self.vocabulary = table, vocabulary
+        self.choice = dict(choice)  # the setting, to repeat in hints
+        self.given: dict[str, int | None] = {}
+        self.assumed: dict[str, int] = {}  # what a table without a header is taken to hold
+        self.used: dict[str, int] = {}
+        for key in choice.keys() - OPTIONS:
+            role = role_of(vocabulary, key)
             if role is None:
-                raise ValueError(f"{key!r} in columns is not a role. {suggest(key, self._names)}")
-            chosen[role] = _locate(table, column)
-        if len(set(chosen.values())) < len(chosen):
+                raise ValueError(f"{key!r} in columns is not a role. {suggest(key, vocabulary)}")
+            self.choice[role] = name = self.choice.pop(key)
+            is_none = name in (None, "", "none") and not (name and name in (table.header or ()))
+            self.given[role] = None if is_none else _locate(table, name)
+        located = [column for column in self.given.values() if column is not None]
+        if len(set(located)) < len(located):
             raise ValueError("columns gives one column two roles.")
-        return chosen
 
-    def _from_list(self, table: Table) -> Mapping[str, str | int]:
-        """A list labels the columns from the left, unless it quotes the header."""
-        quotes_header = set(self._listed) <= set(table.header or ())
-        if not quotes_header:
-            return {name: at for at, name in enumerate(self._listed) if self.role_of(name)}
-        roles = [self.role_of(name) for name in self._listed]
-        unused = (role for role in self._order if role not in roles)
-        pairs = zip(roles, self._listed, strict=True)
-        return {role or next(unused, name): name for role, name in pairs}
+    def __contains__(self, role: str) -> bool:
+        return bool(self.ranked(role))
 
-    def _rank(self, role: str, name: str) -> int | None:
-        bare = split_unit(name)[0]
-        patterns = enumerate(self._names[role])
-        return next((rank for rank, pattern in patterns if re.fullmatch(pattern, bare)), None)
+    def unused(self) -> list[int]:
+        taken = {*self.used.values(), *self.given.values(), *self.assumed.values()}
+        return [column for column in range(self.table.width) if column not in taken]
 
+    def unclaimed(self) -> list[int]:
+        """The unused columns whose headings fit no role."""
+        claimed = {column for role in self.vocabulary for column in self.matching(role)}
+        return [column for column in self.unused() if column not in claimed]
 
-def _locate(table: Table, column: str | int) -> int:
-    if isinstance(column, int):
-        if not 0 <= column < table.width:
-            raise ValueError(f"columns names column {column}, of columns 0 to {table.width - 1}.")
+    def matching(self, role: str) -> list[int]:
+        """The unused columns that fit a role, even one that is taken."""
+        return [column for column in self.unused() if self._rank(self.vocabulary[role], column)]
+
+    def is_named(self, role: str) -> bool:
+        """Whether a column has one of the role's own names, with no unknown word."""
+        headings = (self.table.headings[group[0]] for group in self.ranked(role))
+        return any(_exact_rank(self.vocabulary[role], heading) for heading in headings)
+
+    def is_partial(self, role: str) -> bool:
+        return self._is_partial(self.ranked(role)[0][0])
+
+    def best(self, role: str) -> int | None:
+        """The first of the best columns for a role."""
+        return next((group[0] for group in self.ranked(role)), None)
+
+    def candidates(self, role: str) -> list[int]:
+        return [column for group in self.ranked(role) for column in group]
+
+    def ranked(self, role: str) -> list[list[int]]:
+        """The columns that may play a role, in groups of equals, the best first."""
+        if role in (settled := self.assumed | self.given | self.used):
+            return [] if (column := settled[role]) is None else [[column]]
+        if role not in self.vocabulary or not self.table.header:
+            return []
+        ranks = {
+            column: (self._is_partial(column), *rank)
+            for column in self.unused()
+            if (rank := self._rank(self.vocabulary[role], column))
+        }
+        best_first = sorted(ranks, key=ranks.__getitem__)
+        return [list(group) for _, group in itertools.groupby(best_first, ranks.get)]
+
+    def pick(self, role: str, like: int | None = None) -> int:
+        """The one best column for a role. Of several, that whose heading is most `like` another."""
+        table, meaning = self.table, self.vocabulary[role].meaning
+        groups = self.ranked(role) or [[column] for column in self.misfits(role)]
+        if not groups:
+            have = f"Its columns are {table.header!s:.600}" if table.header else "It has no header"
+            raise ValueError(
+                f"no column is named like {meaning}. {have}: give {role} in columns, by name or by "
+                "its number from 0."
+            )
+        if like is not None:
+            words = set(table.headings[like].words)
+            twins = [c for g in groups for c in g if len(words ^ {*table.headings[c].words}) == 2]
+            groups = [twins] if len(twins) == 1 else groups
+        if len(groups[0]) > 1:
+            raise self.ambiguity(role, groups[0])
+        return self.use(role, groups[0][0])
+
+    def use(self, role: str, column: int) -> int:
+        self.used[role] = column
         return column
-    header = table.header or []
-    if not header:
-        raise ValueError(f"it has no header, so give {column!r} in columns as a number from 0.")
-    for spell in (str, str.lower, lambda name: split_unit(name)[0]):
-        matches = [at for at, name in enumerate(header) if spell(name) == spell(column)]
-        if len(matches) == 1:
-            return matches[0]
-        if matches:
-            raise ValueError(f"columns {matches} are all named {column!r}: give one by number.")
-    raise ValueError(f"it has no column {column!r}. {suggest(column, header)}")
 
+    def hint(self, without: Sequence[str] = (), /, **changes: int | str) -> str:
+        """The whole setting `columns`, with some roles changed."""
+        keys = {
+            role: self.table.key(each) if isinstance(each, int) else each
+            for role, each in changes.items()
+        }
+        whole = {k: v for k, v in (self.assumed | self.choice).items() if k not in without} | keys
+        pairs = (f"{role}={'' if key is None else key!r}" for role, key in whole.items())
+        return f"columns={{{', '.join(pairs)}}}"
 
-def pick(table: Table, found: Found, role: str, meaning: str) -> int:
-    """The one best column for a role, which goes into the report."""
-    if role not in found:
-        have = f"Its columns are {table.header!s:.600}" if table.header else "It has no header"
-        example = '"name"' if table.header else "number"
-        raise ValueError(
-            f"no column is named like {meaning}. {have}: say which with "
-            f"columns={{{role}={example}}}."
+    def hint_unit(self, role: str, column: int, unit: str) -> str:
+        key = self.table.key(column)
+        name = " ".join(self.table.headings[column].words) if self.table.unit(column) else key
+        return self.hint(**{role: f"{key if isinstance(key, int) else name} ({unit})"})
+
+    def ambiguity(self, role: str, rivals: Sequence[int]) -> ValueError:
+        names = " or ".join(map(self.table.name, rivals))
+        hints = " or ".join(self.hint(**{role: rival}) for rival in rivals)
+        return ValueError(
+            f"{self.vocabulary[role].meaning} may be {names}: say which with {hints}."
         )
-    best, *others = found[role][0]
-    if others:
-        names = " or ".join(map(table.name, found[role][0]))
-        raise ValueError(
-            f"{meaning} may be {names}: say which with columns={{{role}={table.key(best)!r}}}."
-        )
-    table.report.columns[role] = table.key(best)
-    return best
+
+    def _rank(self, role: Role, column: int) -> tuple[int, ...] | None:
+        heading = self.table.headings[column]
+        if rank := _exact_rank(role, heading):
+            is_vain = self.table.kind(column) in (Kind.WORDS | Kind.EMPTY) & ~role.holds
+            return None if is_vain else (0, *rank)
+        if heading.has(role.never):
+            return None
+        for tier, name in enumerate(role.loose):
+            if _has(heading, name) and self.table.kind(column) in role.holds:
+                return 1, tier
+        is_plain = role.under_any_name and self.table.kind(column) in role.under_any_name
+        return (2,) if is_plain else None
+
+    def misfits(self, role: str) -> list[int]:
+        """Columns with the right name and the wrong content, whose cells an error can then show."""
+        headings, wanted = self.table.headings, self.vocabulary[role]
+        named = [column for column in self.unused() if _exact_rank(wanted, headings[column])]
+        return [] if role in self.given else named
+
+    def _is_partial(self, column: int) -> bool:
+        """A date without its time, or the hour alone."""
+        heading, kind = self.table.headings[column], self.table.kind(column)
+        is_dated = kind is Kind.DATE or (heading.has(DATE) and kind is not Kind.MOMENT)
+        is_coarse = not heading.words and heading.unit in ("h", "min", "days")
+        return is_coarse or (is_dated and not heading.has(ANY_TIME))
 
 
-def unit_of(table: Table, column: int) -> str | None:
-    return split_unit(table.header[column])[1] if table.header else None
+@contextlib.contextmanager
+def open_columns(
+    source: Any, vocabulary: Vocabulary, order: Sequence[str], choice: Choice
+) -> Iterator[Columns]:
+    """A file, a DataFrame or an array. `order` is the meaning of a plain list of column names."""
+    choice = choice.replace(",", " ").split() if isinstance(choice, str) else choice or {}
+    named = dict(choice) if isinstance(choice, Mapping) else dict(enumerate(choice))
+    quoted = {str(name).lower() for name in named.values()}
+
+    def is_name(cell: str) -> bool:
+        is_word = cell.lstrip("# ")[:1].isalpha() and len(cell) < 100
+        return is_word and (cell.lower() in quoted or role_of(vocabulary, cell) is not None)
+
+    with open_table(source, is_name, *map(named.get, OPTIONS)) as table:
+        if not isinstance(choice, Mapping):
+            named = _from_list(table, vocabulary, order, choice)
+        columns = Columns(table, vocabulary, named)
+        yield columns
+        table.numerals.check_all()
+        in_order = sorted(columns.used.items(), key=lambda use: use[1])
+        table.report.columns = {role: table.key(column) for role, column in in_order}
+        left = (at for at in range(table.width) if at not in columns.used.values())
+        shown = (at for at in left if not table.header or table.header[at])
+        table.report.unused_columns = list(map(table.name, shown))
+
+
+def role_of(vocabulary: Vocabulary, name: str) -> str | None:
+    heading = parse_heading(name)
+    fitting = (key for key, role in vocabulary.items() if _exact_rank(role, heading))
+    return name if name in vocabulary else next(fitting, None)
+
+
+def _exact_rank(role: Role, heading: Heading) -> tuple[int, bool] | None:
+    """Which of a role's names a heading has, with no unknown word, and whether it says more."""
+    for tier, name in enumerate(role.names):
+        own = "|".join(name.split())
+        if _has(heading, name) and not heading.without(f"{own}|{role.beside}"):
+            return tier, bool(set(heading.words).difference(own.split("|")))
+    return None
+
+
+def _has(heading: Heading, name: str) -> bool:
+    return all(map(heading.has, name.split()))
+
+
+def _from_list(
+    table: Table, vocabulary: Vocabulary, order: Sequence[str], names: Sequence[str]
+) -> dict[Any, Any]:
+    """A list labels the columns from the left, unless it quotes the header."""
+    roles = [role_of(vocabulary, name) for name in names]
+    if not set(names) <= set(table.header or ()):
+        for column, name in enumerate(names[: table.width]):
+            table.set_unit(column, parse_heading(name).unit or table.unit(column))
+        return {role: column for column, role in enumerate(roles) if role}
+    free = (role for role in order if role not in roles)
+    return {role or next(free, name): name for role, name in zip(roles, names, strict=True)}
+
+
+def _locate(table: Table, name: str | int) -> int:
+    """A column by its number or name. A unit after the name is that column's."""
+    if isinstance(name, int):
+        if not 0 <= name < table.width:
+            raise ValueError(f"columns names column {name}, of columns 0 to {table.width - 1}.")
+        return name
+    header, (words, unit) = table.header or [], parse_heading(name)
+    for spell in (str, str.lower, lambda each: "".join(parse_heading(each).words)):
+        if matches := [at for at, each in enumerate(header) if spell(each) == spell(name)]:
+            break
+    else:
+        if len(words) != 1 or not words[0].isdecimal():
+            advice = suggest(name, header) if header else "Without a header, give a number from 0."
+            raise ValueError(f"it has no column {name!r}. {advice}")
+        matches = [_locate(table, int(words[0]))]
+    if len(matches) > 1:
+        raise ValueError(f"columns {matches} are all named {name!r}: give one by number.")
+    table.set_unit(matches[0], unit or table.unit(matches[0]))
+    return matches[0]

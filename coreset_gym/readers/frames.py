@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from coreset_gym.readers.positions import Projection, corners_around
-from coreset_gym.readers.times import Clock
+from coreset_gym.readers.times.clocks import Clock
 from coreset_gym.readers.traces import Recording
 
 MAX_POSITIONS = 50_000_000  # summed over all frames
@@ -43,6 +43,8 @@ def resample(recording: Recording, time_step: float | None, max_gap: float | Non
         raise ValueError(f"{recording.report.source} holds one moment only, and a step needs two.")
     intervals = np.where(np.diff(client) == 0, np.diff(time), np.nan)
     usual = _usual_interval(intervals, time)
+    if recording.has_waypoints:
+        usual, max_gap = 1.0, max_gap or np.inf
     step = time_step or usual
     limit = max_gap or _LONG_GAP * np.fmax(usual, _own_intervals(client, intervals))
     joined = intervals <= limit * (1 + 1e-6)

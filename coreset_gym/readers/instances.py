@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-MAX_BYTES = 200_000_000
+from coreset_gym.readers.text import open_text, read_whole
+
 _EARTH_RADIUS = 6378.388  # kilometres, as TSPLIB defines it
 _SECTION = re.compile(r"([A-Z_]+)_SECTION\s*:?")
 _SPECIFICATION = re.compile(r"([A-Z_]+)\s*:\s*(.*)")
@@ -90,7 +91,7 @@ def is_instance(path: str | os.PathLike[str]) -> bool:
     file = Path(path).expanduser()
     if file.suffix.lower() in (".vrp", ".tsp") or not file.is_file():
         return file.suffix.lower() in (".vrp", ".tsp")
-    with file.open(encoding="utf-8-sig", errors="replace") as text:
+    with open_text(file) as text:
         return bool(re.search(_SIGNS, text.read(4096), re.IGNORECASE | re.MULTILINE))
 
 
@@ -106,12 +107,10 @@ def open_instance(path: str | os.PathLike[str]) -> Iterator[InstanceFile]:
     file = Path(path).expanduser()
     if not file.is_file():
         raise FileNotFoundError(f"There is no instance file {file}.")
-    if file.stat().st_size > MAX_BYTES:
-        raise ValueError(f"{file} is larger than the limit of {MAX_BYTES:,} bytes.")
     try:
-        yield _split(file.read_text("utf-8-sig", errors="replace"))
+        yield _split(read_whole(file))
     except ValueError as error:
-        raise ValueError(f"{file}: {error}.") from None
+        raise ValueError(f"{file}: {str(error).removesuffix('.')}.") from None
 
 
 def to_number(word: str, where: str) -> float:
@@ -151,12 +150,14 @@ def _split(text: str) -> InstanceFile:
 
 def _project(points: np.ndarray) -> np.ndarray:
     """Latitude and longitude as degrees.minutes, by the azimuthal equidistant projection."""
+    import pyproj  # slow to load, and few files need it
+
+    from coreset_gym.readers.positions import require_flat
+
     degrees = np.trunc(points)
-    latitude, longitude = np.radians(degrees + (points - degrees) * 100 / 60).T
-    middle = latitude.mean()
-    longitude = longitude - np.angle(np.exp(1j * longitude).mean())
-    east = np.cos(latitude) * np.sin(longitude)
-    ahead, above = np.cos(latitude) * np.cos(longitude), np.sin(latitude)
-    north = np.cos(middle) * above - np.sin(middle) * ahead
-    arc = np.arctan2(np.hypot(east, north), np.sin(middle) * above + np.cos(middle) * ahead)
-    return _EARTH_RADIUS * np.stack([east, north], axis=1) / np.sinc(arc / np.pi)[:, None]
+    lat, lon = (degrees + (points - degrees) * 100 / 60).T
+    middle = {"lat_0": lat.mean(), "lon_0": np.angle(np.exp(1j * np.radians(lon)).mean(), deg=True)}
+    flat = np.column_stack(pyproj.Proj(proj="aeqd", R=_EARTH_RADIUS, **middle)(lon, lat))
+    arc = np.linalg.norm(flat, axis=1).max() / _EARTH_RADIUS
+    require_flat(1 / np.sinc(min(arc, 3) / np.pi) - 1)
+    return flat

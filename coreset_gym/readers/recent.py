@@ -2,43 +2,43 @@
 
 import hashlib
 import os
+import threading
 from pathlib import Path
 from typing import Any
 
-from coreset_gym.readers.columns import Columns
+import cachetools
+
+from coreset_gym.readers.columns import Choice
 from coreset_gym.readers.frames import Frames, resample
 from coreset_gym.readers.report import Report
 from coreset_gym.readers.traces import read_trace
 
-_SIZE = 2
-_recent: dict[str, tuple[Frames, Report]] = {}
-
 
 def load_frames(
     source: Any,
-    columns: Columns,
+    columns: Choice,
     time_format: str | None,
     time_step: float | None,
     max_gap: float | None,
 ) -> Frames:
-    """Read and resample a trace, and warn of whatever was lost or is in doubt."""
-    key = None
-    if isinstance(source, str | os.PathLike):
-        key = repr((source, _digest(Path(source)), columns, time_format, time_step, max_gap))
-    entry = _recent.pop(key, None) if key else None
-    if entry is None:
-        recording = read_trace(source, columns, time_format)
-        entry = resample(recording, time_step, max_gap), recording.report
-    if key:
-        _recent[key] = entry
-        for old in list(_recent)[:-_SIZE]:
-            _recent.pop(old, None)
-    frames, report = entry
+    """Read and resample a trace, and tell what was used and what was lost."""
+    read = _read_file if isinstance(source, str | os.PathLike) else _read
+    frames, report = read(source, columns, time_format, time_step, max_gap)
     report.warn()
     return frames
 
 
-def _digest(path: Path) -> str:
-    """Of the contents, since a file can change without changing its size or its time stamp."""
-    with path.expanduser().open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _read(
+    source: Any, columns: Choice, time_format: str | None, *steps: Any
+) -> tuple[Frames, Report]:
+    recording = read_trace(source, columns, time_format)
+    return resample(recording, *steps), recording.report
+
+
+def _cache_key(path: str | os.PathLike[str], *settings: Any) -> str:
+    """By the contents, since a file can change without changing its size or its time stamp."""
+    with Path(path).expanduser().open("rb") as file:
+        return repr((path, hashlib.file_digest(file, "sha256").hexdigest(), settings))
+
+
+_read_file = cachetools.cached(cachetools.LRUCache(2), _cache_key, threading.Lock())(_read)

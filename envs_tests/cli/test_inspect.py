@@ -57,3 +57,18 @@ def test_settings_apply_and_a_misspelt_one_is_named(inspect):
     result = inspect("room.map", "--set", "resolutoin=2")
     assert result.exit_code == 1
     assert "Did you mean 'resolution'" in result.stderr
+
+
+def test_a_log_is_drawn_on_its_map_with_its_loads_windows_and_places(inspect, tmp_path):
+    save(tmp_path, "time,due,weight,from,to\n0,60,2,A,B\n10,40,4,A,$C$\n", "orders.csv")
+    save(tmp_path, "name,x,y\nA,0,0\nB,1,1\n$C$,3,0\n", "places.csv")
+    settings = ["--set", "map=room.map", "--set", "locations=places.csv"]
+    facts = json.loads(inspect("orders.csv", *settings, "--json", "--out", "it.png").stdout)
+    assert (facts["loads"]["mean"], facts["windows"]["least"], facts["places"]["named"]) == (
+        3,
+        30,
+        3,
+    )
+    assert facts["map"]["stops_out_of_reach"] == 1
+    with Image.open("it.png") as picture:
+        assert (255, 0, 0) in {colour for _, colour in picture.convert("RGB").getcolors(1 << 24)}

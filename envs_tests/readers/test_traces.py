@@ -8,16 +8,21 @@ import pandas as pd
 import pyproj
 import pytest
 
-from coreset_gym.readers import delimited
 from coreset_gym.readers.positions import own_coordinates
+from coreset_gym.readers.tables import table
 from coreset_gym.readers.traces import read_trace
-from envs_tests.readers.tracks import samples, save, walkers
+from envs_tests.readers.tracks import hints, samples, save, walkers
 
 ROWS = walkers()
 CSV = ROWS.to_csv(index=False)
 BARE = {"index": False, "header": False}
 ID_FIRST = ROWS[["id", "t", "x", "y"]]
 SLOW = ROWS.assign(x=ROWS.id * 10.5 + ROWS.t / 100, y=0.5)
+
+POINTS = "POINT (" + ROWS.x.astype(str) + " " + ROWS.y.astype(str) + ")"
+ROS = ["%time", "robot", "field.pose.position.x", "field.pose.position.y", "field.twist.linear.x"]
+COWS = ["t", "cow_id", "x", "y", "lane_id"]
+STEPS = ["simTime", "pedestrianId", "startX-P1", "startY-P1", "endTime-P1", "endX-P1", "endY-P1"]
 
 
 def numpy_text(**options):
@@ -44,6 +49,19 @@ SAVED = {
     "row numbers as id": ROWS.rename(columns={"id": "vehicle"}).rename_axis("id").to_csv(),
     "named clients": ROWS.assign(id="cart, no. " + ROWS.id.astype(str)).to_csv(index=False),
     "line breaks in a text": ROWS.assign(note="a;\nb;c;d;e;f;g").to_csv(index=False),
+    "Excel's Unicode text": ROWS.assign(note="Süd").to_csv(index=False, sep="\t").encode("utf-16"),
+    "Japanese Windows": ROWS.assign(note="倉庫の表").to_csv(index=False).encode("cp932"),
+    "a row of units": CSV.replace("\n", "\n(s),,m,m\n", 1),
+    "two units": ROWS.assign(y=ROWS.y * 1000).to_csv(index=False).replace("x,y", "x_m,y_mm"),
+    "a robot's log": ROWS.assign(v=1).to_csv(index=False, header=ROS),
+    "an id that only its values show": ROWS.assign(lane_id=ROWS.t % 2).to_csv(header=COWS),
+    "steps with both ends": ROWS.assign(a=ROWS.t + 1, b=0.5, c=0.5).to_csv(
+        sep=" ", header=STEPS, index=False
+    ),
+    "ETH's obsmat": ROWS.assign(z=0, a=1.5, b=0, c=2)[
+        [*["t", "id", "x", "z", "y", "a", "b", "c"]]
+    ].to_csv(sep=" ", **BARE),
+    "well-known text": ROWS[["t", "id"]].assign(geom=POINTS).to_csv(index=False),
     "Windows text": ROWS.assign(note="Müller").to_csv(index=False).encode("cp1252"),
     "typographic minus": CSV.replace("-", "\u2212"),
     "ETH": ROWS.astype(float).to_csv(sep="\t", **BARE),
@@ -77,24 +95,6 @@ def test_containers_other_than_text(tmp_path):
         np.testing.assert_array_equal(samples(source), ROWS)
 
 
-def fcd(comment=""):
-    steps = (
-        f'<timestep time="{t}.00">'
-        + "".join(f'<vehicle id="v{r.id}" x="{r.x}" y="{r.y}"/>' for r in rows.itertuples())
-        + "</timestep>"
-        for t, rows in ROWS.groupby("t")
-    )
-    return f"<!-- {comment} --><fcd-export>{''.join(steps)}</fcd-export>"
-
-
-def test_sumo(tmp_path):
-    np.testing.assert_array_equal(samples(save(tmp_path, fcd(), "fcd.xml")), ROWS)
-    in_degrees = save(tmp_path, fcd('<fcd-output.geo value="true"/>'), "geo.xml")
-    assert read_trace(in_degrees).projection.lon == pytest.approx(22.375)
-    with pytest.raises(ValueError, match=r"cut\.xml.*cut short"):
-        read_trace(save(tmp_path, fcd()[:-30], "cut.xml"))
-
-
 def dated(spelling, start="2026-03-13 21:00", step="h"):
     moments = pd.Timestamp(start) + pd.to_timedelta(ROWS.t, step)
     return ROWS.assign(t=moments.dt.strftime(spelling))
@@ -125,21 +125,34 @@ def test_a_date_column_carries_times_of_day_over_midnight():
     np.testing.assert_array_equal(samples(rows)[:, 0], ROWS.t * 3600)
 
 
-@pytest.mark.parametrize(
-    ("rows", "doubt"),
-    [
-        (dated("%I:%M %p", "2026-03-13 13:00", "min"), None),
-        (dated("%H:%M", "2026-03-13 23:55", "min"), "pass midnight"),
-        (SLOW[["id", "t", "x", "y"]].to_numpy(), "looks like the id"),
-        (ROWS.assign(t=46_095 + ROWS.t / 24), "a spreadsheet's date"),
-        (ROWS.assign(t=46_095 + ROWS.t / 1000), None),
-        (ROWS.assign(id=range(len(ROWS))), "nobody moves"),
-        (ROWS.assign(id=["#REF!", *ROWS.id[1:].astype(str)]), "'#REF!'"),
-    ],
-)
-def test_a_likely_misreading_is_doubted_aloud(rows, doubt):
-    doubts = read_trace(rows).report.doubts
-    assert [doubt in each for each in doubts] == [True] * bool(doubt)
+@pytest.mark.parametrize("by", [["t"], ["id", "t"]])
+def test_a_night_without_dates_passes_midnight(by):
+    rows = dated("%I:%M %p", "2026-03-13 23:55", "min").loc[ROWS.sort_values(by).index]
+    np.testing.assert_array_equal(samples(rows)[:, 0], ROWS.t * 60)
+
+
+DEGREES = ROWS.assign(x=(16 + ROWS.x / 1000).round(6), y=(48 + ROWS.y / 1000).round(6))
+WIDE = dated("%Y-%m-%d %H:%M").assign(x=(ROWS.x + 0.00012).round(5))
+IN_DOUBT = {
+    "id first": (SLOW[["id", "t", "x", "y"]].to_numpy(), "the id comes first", {"id": 0, "t": 1}),
+    "degrees": (DEGREES, "look like degrees", {"lon": "x", "lat": "y"}),
+    "degrees, latitude first": (DEGREES, "look like degrees", {"lat": "x", "lon": "y"}),
+    "lengths like degrees": (DEGREES, "look like degrees", {"x": "x", "y": "y"}),
+    "degrees across an ocean": (WIDE, "look like degrees", {"lon": "x", "lat": "y"}),
+    "row numbers": (ROWS[:12].assign(id=range(12)), "nobody would move", {"id": ""}),
+    "an id in another language": (ROWS.rename(columns={"id": "Kuh"}), "id of a", {"id": "Kuh"}),
+    "floors": (ROWS.assign(floor=ROWS.id), "several floors", {"floor": ""}),
+    "frames of two days": (ROWS.assign(date=20260300 + ROWS.id), "several dates", {"date": ""}),
+}
+
+
+@pytest.mark.parametrize("case", IN_DOUBT)
+def test_a_doubt_is_a_refusal_that_names_its_setting(case):
+    rows, cause, columns = IN_DOUBT[case]
+    with pytest.raises(ValueError, match=cause) as refusal:
+        read_trace(rows)
+    assert columns in hints(refusal)
+    assert len(read_trace(rows, columns).time) == len(rows)
 
 
 def test_a_change_of_clocks_is_no_jump():
@@ -176,6 +189,38 @@ def test_which_column_is_the_id():
     np.testing.assert_array_equal(samples(rows, columns={"id": "Driver"}), ROWS)
 
 
+def test_an_animal_is_the_client_and_not_its_tag():
+    rows = ROWS.rename(columns={"id": "individual-local-identifier"})
+    np.testing.assert_array_equal(
+        samples(rows.assign(**{"tag-local-identifier": ROWS.id // 2})), ROWS
+    )
+
+
+def test_ids_that_nearly_agree_stay_apart():
+    names = [f"robot_{a:02}_task_{b:02}" for a in range(30) for b in range(30)]
+    rows = pd.DataFrame({"t": [0] * 900 + [1] * 900, "id": names * 2, "x": 0, "y": 0})
+    assert read_trace(rows).client[-1] + 1 == 900
+
+
+def test_one_client_may_have_other_columns():
+    rows = ROWS[:12].drop(columns="id").assign(speed=np.linspace(1, 2, 12), satellites=[7, 8] * 6)
+    assert read_trace(rows).report.unused_columns == ["'speed'", "'satellites'"]
+
+
+def test_timestamps_and_degrees_without_a_header(tmp_path):
+    rows = dated("%Y/%m/%d %H:%M:%S").assign(lat=DEGREES.y, lon=DEGREES.x + 90, free=ROWS.t % 2)
+    path = save(tmp_path, rows[["id", "lat", "lon", "free", "t"]].to_csv(**BARE))
+    np.testing.assert_allclose(samples(path), samples(rows))
+    rows = rows.assign(lon=(-59.9 + ROWS.id / 100).round(2), lat=(60 + ROWS.t / 100).round(2))
+    path = save(tmp_path, rows[["id", "t", "lat", "lon"]].to_csv(**BARE))
+    with pytest.raises(ValueError, match="look like degrees") as refusal:
+        read_trace(path)
+    right = {"id": 0, "t": 1, "lat": 2, "lon": 3}
+    assert right in hints(refusal)
+    assert right | {"lon": 2, "lat": 3} in hints(refusal)
+    np.testing.assert_allclose(samples(path, columns=right), samples(rows))
+
+
 def test_names_of_ones_own_stay_text(tmp_path):
     names = ['when"; DROP TABLE cells', "who's", "a", "b"]
     path = save(tmp_path, "Title\n" + ROWS.set_axis(names, axis=1).to_csv(index=False))
@@ -193,6 +238,7 @@ def test_names_of_ones_own_stay_text(tmp_path):
         ("50,1,#DIV/0!,2", "'#DIV/0!' in data row 34"),
         ("50,1,inf,2", "no number in 'x'"),
         ("50,1,2,5,3", "more fields"),
+        ("50,#REF!,1,2", "no number in 'id'"),
         ("50,Total,400,9", "totals"),
         ("t,id,x,y", "no number in 't'"),
         ("0,1,99,99", "a second position"),
@@ -228,11 +274,18 @@ def two_columns(folder, xs, y="1", delimiter=";"):
         ("1.234 1.234.567", "1", ";"),
         ("1,234 2,345", "0.5", ","),
         ("1,234 1,200.5", "1", ","),
+        ("1,234 2,345", "1", ","),
     ],
 )
 def test_a_mark_that_may_be_for_thousands_is_refused(tmp_path, xs, y, delimiter):
     with pytest.raises(ValueError, match=r"in 'x' may mark decimals or thousands"):
         read_trace(two_columns(tmp_path, xs, y, delimiter))
+
+
+def test_the_decimal_mark_can_be_named(tmp_path):
+    path = two_columns(tmp_path, "987 1.234")
+    assert read_trace(path, {"decimal": ","}).position[:, 0].tolist() == [987, 1234]
+    assert read_trace(path, {"decimal": "."}).position[:, 0].tolist() == [987, 1.234]
 
 
 @pytest.mark.parametrize(
@@ -262,18 +315,34 @@ SERIAL = ROWS.assign(t=(46_095.5 + ROWS.t / 8640).round(10))  # every ten second
 
 
 @pytest.mark.parametrize(
-    ("rows", "seconds"),
-    [
-        (SERIAL, 10),
-        (SERIAL.assign(t=SERIAL.t % 1, date=46_095), 10),
-        (ROWS.assign(t=46_095 + ROWS.t).rename(columns={"t": "date"}), 86_400),
-    ],
+    ("rows", "seconds"), [(SERIAL, 10), (ROWS.assign(t=46_095 + ROWS.t / 8), 10_800)]
 )
 def test_a_spreadsheets_dates_are_not_taken_for_seconds(rows, seconds):
     with pytest.raises(ValueError, match=r"spreadsheet's date.*time_format='days'"):
         read_trace(rows)
     np.testing.assert_array_equal(samples(rows, time_format="days")[:, 0], ROWS.t * seconds)
     assert read_trace(rows, time_format="s").time.min() == pytest.approx(46_095, abs=1)
+    np.testing.assert_array_equal(
+        samples(rows.rename(columns={"t": "date"}))[:, 0], ROWS.t * seconds
+    )
+
+
+@pytest.mark.parametrize(
+    ("times", "step"),
+    [
+        ({"t": SERIAL.t % 1, "date": 46_095}, 10),
+        ({"hour": 7, "minute": ROWS.t // 3, "second": ROWS.t % 3 * 20}, 20),
+        ({"stamp.sec": 1_800_000_000 + ROWS.t // 2, "stamp.nanosec": ROWS.t % 2 * 5e8}, 0.5),
+        ({"Day": 1 + ROWS.t // 2, "Time": (ROWS.t % 2).map({0: "04:00", 1: "16:00"})}, 43_200),
+        ({"ais_pos_timestamp": dated("%Y-%m-%d %H:%M").t, "eta": "2026-03-15 10:00"}, 3600),
+        ({"gemessen": dated("%d.%m.%Y %H:%M").t}, 3600),
+        ({"Tag der Messung": dated("%d.%m.%Y").t, "um": dated("%H:%M").t}, 3600),
+    ],
+    ids=lambda value: " ".join(value) if isinstance(value, dict) else "",
+)
+def test_a_time_is_found_by_its_words_and_its_content(times, step):
+    read = samples(ROWS.drop(columns="t").assign(**times))[:, 0]
+    np.testing.assert_array_equal(read - read.min(), ROWS.t * step)
 
 
 @pytest.mark.parametrize(
@@ -282,16 +351,16 @@ def test_a_spreadsheets_dates_are_not_taken_for_seconds(rows, seconds):
         ("", "no rows"),
         ("t,id,x,y\n", "no rows"),
         ("Dear reader\n", "does not look like a table"),
-        (CSV.encode("utf-16"), "not UTF-8"),
+        (b"PK\3\4\x14\0\0\0\x08\0" + bytes(range(256)), "not text"),
         ("t;x;y\n999;1;1\n1,000;2;2\n", "decimals or thousands"),
         (ROWS.assign(y="north").to_csv(), "33 of its 33 rows have no number in 'y'"),
         (ROWS.assign(y=np.nan).to_csv(), "no row can be used"),
         (ROWS.assign(id=7).to_csv(), "two places at one time"),
         (ROWS.assign(a=0, b=0).to_csv(**BARE), "6 columns and no header"),
         (ROWS.assign(note="a").to_csv().replace(",a", ',"a', 1), "quotation mark before 'a"),
-        (ROWS.to_csv(header=False), "may number the rows"),
+        (ROWS.to_csv(header=False), "5 columns and no header"),
         (ROWS[["t", "id", "x", "y", "x"]].to_csv(), "column 3 or column 5"),
-        (CSV.replace("x,y", "x (m),y (cm)"), "different units"),
+        (CSV.replace("x,y", "x (m),y (px)"), "different units"),
         (ROWS.assign(lon=5e5, lat=4e6).to_csv(), "out of range"),
     ],
     ids=lambda value: str(value)[:20],
@@ -302,7 +371,7 @@ def test_refusals_name_the_file_and_the_cause(tmp_path, content, cause):
 
 
 def test_too_many_rows(tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "MAX_ROWS", 500)
+    monkeypatch.setattr(table, "MAX_ROWS", 500)
     rows = walkers(300)
     for source in (rows, save(tmp_path, rows.to_csv())):
         with pytest.raises(ValueError, match="over 500 rows"):
@@ -334,10 +403,34 @@ def test_positions_without_a_fix_are_dropped():
     assert read_trace(rows).time.tolist() == [0, 1, 4]
 
 
-def test_degrees_under_the_names_x_and_y_are_doubted():
-    rows = ROWS.assign(x=116 + ROWS.x / 1000, y=40 + ROWS.y / 1000)
-    assert "columns={lon='x', lat='y'}" in read_trace(rows).report.doubts[0]
-    assert read_trace(rows, {"lon": "x", "lat": "y"}).projection is not None
+def test_a_wide_map_is_right_to_two_percent_or_refused():
+    def rows(reach):
+        lon, lat = np.random.default_rng(0).uniform(-1, 1, (2, 300)) * reach
+        return pd.DataFrame({"t": range(300), "lon": lon - 95, "lat": lat + 38})
+
+    recording, degrees = read_trace(rows(16)), rows(16)[["lon", "lat"]].to_numpy()
+    assert 0.01 < distance_errors(recording.position, degrees).max() < 0.02
+    np.testing.assert_allclose(recording.projection.to_degrees(recording.position), degrees)
+    with pytest.raises(ValueError, match="over 2% wrong"):
+        read_trace(rows(30))
+
+
+@pytest.mark.parametrize("wrong", [[5], [5, 6], [0], [32]])
+@pytest.mark.parametrize("names", [("x", "y"), ("lon", "lat")])
+def test_a_jump_far_away_and_back_is_dropped_and_counted(wrong, names):
+    rows = (DEGREES if "lon" in names else ROWS).set_axis(["t", "id", *names], axis=1)
+    jumped = rows.copy()
+    jumped.loc[wrong, names[0]] += 1000 * np.ptp(rows[names[0]])
+    recording = read_trace(jumped)
+    np.testing.assert_array_equal(recording.position, read_trace(rows.drop(wrong)).position)
+    assert list(recording.report.dropped.values()) == [len(wrong)]
+
+
+def test_whoever_has_the_time_to_go_far_or_stays_there_is_kept():
+    rows = walkers(100)
+    late = pd.DataFrame({"t": [100_000], "id": 1, "x": 9000.0, "y": 0.0})
+    away = pd.DataFrame({"t": range(100, 105), "id": 2, "x": 9000.0, "y": 0.0})
+    assert not read_trace(pd.concat([rows, late, away])).report.dropped
 
 
 def test_distances_in_the_harbour_match_the_geodesic(public_data):

@@ -1,5 +1,8 @@
 """A small recording of our own, and ways to write it down."""
 
+import re
+import tomllib
+
 import numpy as np
 import pandas as pd
 
@@ -26,3 +29,9 @@ def samples(source, **options):
     """What was read, as rows of t, client, x, y."""
     recording = read_trace(source, **options)
     return np.column_stack([recording.time, recording.client + 1, recording.position])
+
+
+def hints(refusal):
+    """Each value of `columns` that an error proposes, as the command line would read it."""
+    found = re.findall(r"columns=\{.*?\}", str(refusal.value))
+    return [tomllib.loads(each)["columns"] for each in found]

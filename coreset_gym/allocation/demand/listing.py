@@ -11,6 +11,7 @@ from coreset_gym.maps.grid import GridMap
 from coreset_gym.readers.instances import is_instance, read_instance
 
 if TYPE_CHECKING:
+    from coreset_gym.readers.columns import Choice
     from coreset_gym.readers.positions import Projection
     from coreset_gym.readers.task_logs import TaskTable
     from coreset_gym.readers.times import Clock
@@ -42,7 +43,9 @@ class Listing(NamedTuple):
         return f"row {self.names['row'][task]}{known_as}"
 
 
-def list_instance(instance: str | np.ndarray, from_depot: bool, grid: GridMap | None) -> Listing:
+def list_instance(
+    instance: str | np.ndarray, from_depot: bool, grid: GridMap | None, columns: Choice = None
+) -> Listing:
     """Positions alone. Every node is a task, unless robots start from the depots."""
     projection, names = None, {}
     if not isinstance(instance, str):
@@ -59,7 +62,7 @@ def list_instance(instance: str | np.ndarray, from_depot: bool, grid: GridMap | 
         from coreset_gym.readers.task_logs import read_task_positions
 
         in_metres = grid is not None and grid.in_metres
-        points, projection, names = read_task_positions(instance, on_map_in_metres=in_metres)
+        points, projection, names = read_task_positions(instance, in_metres, columns)
         depots = np.arange(1)
     depots = depots[: len(depots) * from_depot]
     names = names or {"row": np.arange(1, len(points) + 1)}

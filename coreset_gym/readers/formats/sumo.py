@@ -1,6 +1,5 @@
 """SUMO's floating car data (FCD) in XML."""
 
-import gzip
 import re
 import sys
 from array import array
@@ -10,7 +9,8 @@ from xml.parsers import expat
 import numpy as np
 import pandas as pd
 
-from coreset_gym.readers.delimited import require_few_rows
+from coreset_gym.readers.tables.table import require_few_rows
+from coreset_gym.readers.text import open_bytes
 
 _MOVERS = ("vehicle", "person", "container")
 _IN_DEGREES = re.compile(r'fcd-output\.geo value="(true|1)"', re.IGNORECASE)
@@ -22,7 +22,7 @@ class _Collector:
         self.times: list[str] = []
         self.ids: list[str] = []
         self.positions = array("d")
-        self.in_degrees = False
+        self.axes = ("x", "y")
 
     def element(self, tag: str, attributes: dict[str, str]) -> None:
         if tag == "timestep":
@@ -32,17 +32,22 @@ class _Collector:
             self.times.append(self.time)
             self.ids.append(sys.intern(f"{tag} {attributes['id']}"))
             self.positions.extend((float(attributes["x"]), float(attributes["y"])))
+        elif not self.time:
+            self.options(f'<{tag} value="{attributes.get("value")}"')
 
-    def comment(self, text: str) -> None:
-        """SUMO lists its options in a comment, and says nowhere else what x and y are."""
-        self.in_degrees |= bool(_IN_DEGREES.search(text))
+    def options(self, text: str) -> None:
+        """Only SUMO's options, in a comment or under <metadata>, say what x and y are."""
+        if _IN_DEGREES.search(text):
+            self.axes = ("lon", "lat")
+        elif "<fcd-output " in text and self.axes == ("x", "y"):
+            self.axes = ("x (m)", "y (m)")
 
 
 def read_fcd(path: Path) -> pd.DataFrame:
     found, parser = _Collector(), expat.ParserCreate()
-    parser.StartElementHandler, parser.CommentHandler = found.element, found.comment
+    parser.StartElementHandler, parser.CommentHandler = found.element, found.options
     try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+        with open_bytes(path) as file:
             parser.ParseFile(file)
     except expat.ExpatError as error:
         raise ValueError(f"its XML is broken or cut short ({error}).") from None
@@ -50,6 +55,5 @@ def read_fcd(path: Path) -> pd.DataFrame:
         raise ValueError(f"line {parser.CurrentLineNumber} lacks the attribute {error}.") from None
     if not found.ids:
         raise ValueError("it has no vehicle or person in a <timestep>, as SUMO's FCD output has.")
-    names = ("lon", "lat") if found.in_degrees else ("x (m)", "y (m)")
-    positions = dict(zip(names, np.reshape(found.positions, (-1, 2)).T, strict=True))
+    positions = dict(zip(found.axes, np.reshape(found.positions, (-1, 2)).T, strict=True))
     return pd.DataFrame({"time (s)": found.times, "id": found.ids} | positions)

@@ -11,6 +11,7 @@ from pydantic import ConfigDict, Field
 
 from coreset_gym.core.settings import Settings
 from coreset_gym.maps.grid import GridMap, require_size
+from coreset_gym.readers.text import open_text
 
 _FLOOR, _OBSTACLES = ".GS", "@OTW"  # Moving AI's terrain
 _UNMAPPED = 205  # the grey that ROS's map savers write for unknown space
@@ -37,12 +38,13 @@ def read_map(path: Path) -> GridMap:
         return _read_ros(path)
     if suffix in (".map", ".txt"):
         return _read_moving_ai(path)
-    grey, opaque = _read_image(path)
-    return GridMap((grey > _UNMAPPED) | ~opaque, str(path))
+    grey, alpha = _read_image(path)
+    return GridMap((grey > _UNMAPPED) | (alpha < 128), str(path))
 
 
 def _read_moving_ai(path: Path) -> GridMap:
-    text = path.read_text("utf-8-sig", errors="replace")
+    with open_text(path) as file:
+        text = file.read()
     header, *body = re.split(r"(?im)^\s*map\s*$", text, maxsplit=1)
     sizes = [re.search(rf"(?im)^\s*{key}\s+(\d+)\s*$", header) for key in ("height", "width")]
     if not (body and sizes[0] and sizes[1]):
@@ -74,12 +76,13 @@ def _read_ros(path: Path) -> GridMap:
         ros = RosMap(**given)
     except (yaml.YAMLError, ValueError) as error:
         raise ValueError(f"{path} is no ROS map file. {error}") from None
-    grey, opaque = _read_image(_find_image(path, ros.image))
+    grey, alpha = _read_image(_find_image(path, ros.image))
     if ros.mode == "raw":  # a pixel is the occupancy in percent
         free = grey / 100 < ros.free_thresh
     else:
         occupancy = grey / 255 if ros.negate else 1 - grey / 255
-        free = (occupancy < ros.free_thresh) & (grey != _UNMAPPED) & opaque
+        is_known = (grey != _UNMAPPED) & (alpha >= (255 if ros.mode == "scale" else 128))
+        free = (occupancy < ros.free_thresh) & is_known
     x, y, yaw = ros.origin
     upward = np.ascontiguousarray(free[::-1])
     return GridMap(upward, str(path), ros.resolution, (x, y), yaw, y_down=False, in_metres=True)
@@ -94,15 +97,15 @@ def _find_image(path: Path, name: str) -> Path:
 
 
 def _read_image(path: Path) -> tuple[np.ndarray, np.ndarray]:
-    """Each pixel's mean of red, green and blue from 0 to 255, and whether it is opaque."""
+    """Each pixel's mean of red, green and blue from 0 to 255, and its opacity."""
     try:
         with Image.open(path) as image:
             require_size(path, image.height, image.width)
             upright = ImageOps.exif_transpose(image)
             if upright.mode.startswith("I"):  # 16 bits, which `convert` would clip
                 grey = np.round(np.asarray(upright) / 257)
-                return grey, np.ones(grey.shape, bool)
+                return grey, np.full(grey.shape, 255, np.uint8)
             pixels = np.asarray(upright.convert("RGBA"))
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
         raise ValueError(f"{path} cannot be read as a map's image: {error}") from None
-    return pixels[..., :3].mean(axis=2, dtype=np.float32), pixels[..., 3] > 127
+    return pixels[..., :3].mean(axis=2, dtype=np.float32), pixels[..., 3]

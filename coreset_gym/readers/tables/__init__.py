@@ -1,0 +1,1 @@
+"""A table's cells and headings, and what they can be made to mean."""

@@ -1,0 +1,96 @@
+"""A table of tasks is refused while an unused column looks like something that it lacks."""
+
+from coreset_gym.readers import points
+from coreset_gym.readers.columns import Columns
+from coreset_gym.readers.tables.kinds import Kind
+from coreset_gym.readers.tables.vocabulary import AFTERWARDS, ANY_TIME, PICKUP, SPAN, TRAVEL
+
+_NO_SERVICE = f"{TRAVEL}|trip|ride|age|delay|late|response|delivery|{AFTERWARDS}"
+
+
+def lacks_times(columns: Columns) -> bool:
+    """Whether no column could be the release, so that all tasks are there from the start."""
+    if "t" in columns.given or "t" in columns or not columns.table.header:
+        return columns.given.get("t", 0) is None
+    kinds = [columns.table.kind(column) for column in columns.unclaimed()]
+    return all(kind in Kind.WORDS | Kind.EMPTY for kind in kinds) and not columns.misfits("t")
+
+
+def refuse_missing_roles(columns: Columns, has_drop_offs: bool) -> None:
+    table = columns.table
+    if not has_drop_offs:
+        _refuse_second_point(columns)
+    if "service" in columns.given:
+        return
+    if "service" not in columns.used:
+        if durations := [column for column in columns.unused() if _is_duration(columns, column)]:
+            hints = " or ".join(columns.hint(service=each) for each in durations)
+            raise ValueError(
+                f"{' or '.join(map(table.name, durations))} may be the service time. If so, set "
+                f"{hints}, and if tasks take no time, {columns.hint(service='')}."
+            )
+    elif has_drop_offs and table.headings[column := columns.used["service"]].words == ("duration",):
+        ends = (
+            each for each in columns.unused() if table.headings[each].has("end|ended|stop|dropoff")
+        )
+        if any(table.kind(each) is Kind.MOMENT for each in ends):
+            raise ValueError(
+                f"{table.name(column)} may be that of the whole trip. If so, set "
+                f"{columns.hint(service='')}, and if it is the service time, "
+                f"{columns.hint(service=column)}."
+            )
+
+
+def refuse_named_places(columns: Columns, role: str) -> None:
+    name = columns.table.name(columns.ranked(role)[0][0])
+    advice = f", or ignore it with {columns.hint(drop_place='')}" * (role == "drop_place")
+    raise ValueError(f"{name} names places: give locations, a table of names and points{advice}.")
+
+
+def refuse_work(columns: Columns) -> None:
+    """For the scenarios whose tasks are bare positions."""
+    table = columns.table
+    roles = ["service", "drop_service", *(f"drop_{axis}" for axis in points.AXES)]
+    found = {role: ranked[0][0] for role in roles if (ranked := columns.ranked(role))}
+    found = {role: column for role, column in found.items() if _counts(columns, column)}
+    if found:
+        raise ValueError(
+            f"it has {' and '.join(map(table.name, found.values()))}, and this scenario's tasks are "
+            "bare positions. Run it as TaskLog, which has service times and drop-offs."
+        )
+
+
+def _counts(columns: Columns, column: int) -> bool:
+    table = columns.table
+    return table.kind(column) is not Kind.NUMBER or bool((abs(table.numbers(column)) > 0).any())
+
+
+def _refuse_second_point(columns: Columns) -> None:
+    table = columns.table
+    if any(role.startswith("drop_") and column is None for role, column in columns.given.items()):
+        return
+    for axes in (("x", "y"), ("lon", "lat"), ("point",)):
+        if "place" not in columns.used and axes[0] not in columns.used:
+            continue
+        found = [
+            [c for c in columns.matching(axis) if not table.headings[c].has(f"{PICKUP}|task")]
+            for axis in axes
+        ]
+        if all(found):
+            pairs = list(zip(*found, strict=False))
+            roles = [f"drop_{axis}" for axis in axes]
+            hints = (columns.hint(**dict(zip(roles, pair, strict=True))) for pair in pairs)
+            raise ValueError(
+                f"{' and '.join(map(table.name, pairs[0]))} may be a drop-off point. If so, set "
+                f"{' or '.join(hints)}, and if tasks have none, {columns.hint(**{roles[0]: ''})}."
+            )
+
+
+def _is_duration(columns: Columns, column: int) -> bool:
+    table, heading = columns.table, columns.table.headings[column]
+    if heading.has(_NO_SERVICE) or table.kind(column) not in Kind.NUMBER | Kind.SPAN:
+        return False
+    is_another_time = column in columns.matching("t") and heading.has(ANY_TIME) and not heading.unit
+    is_hour_of_day = not heading.words and not table.name(column).lower().endswith("s'")
+    is_named = heading.has(SPAN) and not is_hour_of_day
+    return not is_another_time and (is_named or table.is_duration(column))
