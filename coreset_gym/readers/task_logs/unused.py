@@ -44,7 +44,7 @@ def refuse_missing_roles(columns: Columns, has_drop_offs: bool) -> None:
 def refuse_named_places(columns: Columns, role: str) -> None:
     name = columns.table.name(columns.ranked(role)[0][0])
     advice = f", or ignore it with {columns.hint(drop_place='')}" * (role == "drop_place")
-    raise ValueError(f"{name} names places: give locations, a table of names and points{advice}.")
+    raise ValueError(f"{name} names places: give locations, a table of where they are{advice}.")
 
 
 def refuse_work(columns: Columns) -> None:
