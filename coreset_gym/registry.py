@@ -16,6 +16,8 @@ SCENARIOS = {
     "Relay": "coreset_gym.coverage.scenarios:Relay",
     "Crowd": "coreset_gym.coverage.scenarios:Crowd",
     "Airspace": "coreset_gym.coverage.scenarios:Airspace",
+    "Scouts": "coreset_gym.coverage.scenarios:Scouts",
+    "Swarm": "coreset_gym.coverage.scenarios:Swarm",
     "Trace": "coreset_gym.coverage.trace:Trace",
     "Tasks": "coreset_gym.allocation.scenarios:Tasks",
     "TaskStream": "coreset_gym.allocation.scenarios:TaskStream",

@@ -9,7 +9,7 @@ import numpy as np
 from coreset_gym.compiler.jit import inlined, kernel
 
 SEED, EPISODE, CLIENTS, TASKS, STARTS, FAILURES, COMPRESSOR, POLICY = range(8)
-OBSTACLES = TASKS  # no family has both
+OBSTACLES, MESSAGES = TASKS, FAILURES  # no family has both of a pair
 _NOISE_STEP = np.uint32(0x9E3779B9)
 
 

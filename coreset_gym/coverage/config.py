@@ -67,7 +67,8 @@ class Coverage(Scenario):
     problem_type = "coreset_gym.coverage.problem:CoverageProblem"
     worlds_type = "coreset_gym.coverage.worlds:CoverageWorlds"
     view_settings: ClassVar[frozenset[str]] = frozenset(
-        {"compressor", "coreset_size", "sensing_range"}
+        {"compressor", "coreset_size", "sensing_range", "n_neighbours", "view_size"}
+        | {"comm_range", "comm_loss", "message_size", "message_kind"}
     )
 
     reports_correction: ClassVar[bool] = False  # even where only tethers and links are on
@@ -132,6 +133,25 @@ class Coverage(Scenario):
     coreset_size: int = Field(32, ge=1, le=MAX_SLOTS, description="slots in the observation")
     sensing_range: float | None = Field(
         None, gt=0, description="how far each robot's own view reaches"
+    )
+    comm_range: float | None = Field(
+        None, ge=0, description="robots this near hear each other, one hop a step"
+    )
+    comm_loss: float = Field(0, ge=0, le=1, description="the share of messages that are lost")
+    message_size: int = Field(
+        6, ge=0, le=MAX_SLOTS, description="points that a robot reports of what it senses"
+    )
+    message_kind: Literal["coreset", "uniform"] = Field(
+        "coreset", description="those points are a coreset, or a uniform sample"
+    )
+    n_neighbours: int | None = Field(
+        None,
+        ge=0,
+        le=MAX_ROBOTS,
+        description="team-mates in a robot's own view; all if unset, or 8 under comm_range",
+    )
+    view_size: int | None = Field(
+        None, ge=1, le=MAX_SLOTS, description="slots in a robot's own view; coreset_size if unset"
     )
 
     @field_validator("map")

@@ -4,13 +4,14 @@ import numpy as np
 
 from coreset_gym.compiler.jit import kernel
 from coreset_gym.compiler.rows import row
-from coreset_gym.core.streams import COMPRESSOR, begin_episode
-from coreset_gym.core.worlds import RESET, STEP
+from coreset_gym.core.streams import COMPRESSOR, MESSAGES, begin_episode
+from coreset_gym.core.worlds import KEEP, RESET, STEP
 from coreset_gym.coverage.limits.parts import follow_limits
 from coreset_gym.coverage.problem import CoverageProblem
 from coreset_gym.coverage.robots import move_robots, squeeze_in
 from coreset_gym.coverage.rules import observe
 from coreset_gym.coverage.state import Drive, Team, World
+from coreset_gym.coverage.views.radio import talk
 from coreset_gym.coverage.worlds import CoverageWorlds, new_world
 from coreset_gym.geometry.projection import breach, project
 from coreset_gym.geometry.reach import Limits
@@ -38,6 +39,8 @@ def perceive(
     elif orders[0] == STEP:
         error = world.compressor.update(world.clients, world.coreset, stream)
         readings.coreset_error = error * world.scoring.scale
+    if orders[0] != KEEP:
+        talk(world.radio, world.team, world.clients, world.streams[MESSAGES], readings)
     observe(world, observations[0])
 
 
@@ -109,7 +112,9 @@ class MeasuredWorld(CoverageWorlds):
         old, new = self.state, new_world(self.problem, 1, int(n_seats * 1.25), None)
         new.clients.position[..., : self.n_seats] = old.clients.position
         grown = "clients", "compressor", "objective", "scoring"
-        self.state = old._replace(**{name: getattr(new, name) for name in grown})
+        radio = old.radio and old.radio._replace(senses=new.radio.senses)
+        self.state = old._replace(radio=radio, **{name: getattr(new, name) for name in grown})
+        vars(self).pop("_viewer", None)
         vars(self).pop("_play", None)
         return True
 

@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium.spaces import Box
 
 from coreset_gym.core.batch import shared
+from coreset_gym.core.layout import Field
 from coreset_gym.core.plugins import resolve
 from coreset_gym.core.problem import Problem
 from coreset_gym.coverage.config import Coverage
@@ -16,6 +17,7 @@ from coreset_gym.coverage.limits.parts import Both
 from coreset_gym.coverage.objectives import find_objective
 from coreset_gym.coverage.placement import find_home
 from coreset_gym.coverage.state import Drive, Starts
+from coreset_gym.coverage.views.cropped import crop_views
 from coreset_gym.coverage.views.layout import Blocks, new_layout
 from coreset_gym.coverage.views.shifted import shift_views
 from coreset_gym.geometry.reach import EVERYWHERE, Limits
@@ -23,6 +25,7 @@ from coreset_gym.geometry.reach import EVERYWHERE, Limits
 _TOLERANCE = 4e-7  # of the arena's shortest side
 _NEAR_CENTRE = 0.05  # of the arena's sides
 _MANY_EDGES = 32
+_NEIGHBOURS = 8  # under `comm_range`, unless `n_neighbours` is set
 _ROOM = 16  # constraints per robot, beyond the tethers
 
 
@@ -56,11 +59,31 @@ class CoverageProblem(Problem):
         shown = [kind.shows(config) for kind in self.limit_types]
         fields, tables = ([item for each in shown for item in each[i]] for i in range(2))
         self.layout = new_layout(self.n_robots, self.n_slots, len(self.axes), fields, tables)
-        self.view_layout, self.blocks = self.layout, Blocks.of(self.layout)
-        self.views_are_partial = config.sensing_range is not None
+        self.blocks = Blocks.of(self.layout)
+        self._lay_out_views(fields)
         self.action_space = Box(-1, 1, (self.n_robots * len(self.axes),), np.float32)
         self.robot_action_space = Box(-1, 1, (len(self.axes),), np.float32)
         self.home = find_home(self)
+
+    def _lay_out_views(self, robot_fields: list[Field]) -> None:
+        config, hears = self.config, self.config.comm_range is not None
+        self.n_neighbours = config.n_neighbours
+        if hears and self.n_neighbours is None:
+            self.n_neighbours = _NEIGHBOURS
+        is_sized = self.n_neighbours is not None or config.view_size is not None
+        self.views_are_sensed = hears or config.sensing_range is not None
+        self.views_are_partial = self.views_are_sensed or is_sized
+        self.view_layout = self.layout
+        if self.views_are_partial:  # without the limits' tables, which describe the whole world
+            self.view_layout = new_layout(
+                self.n_robots if self.n_neighbours is None else 1 + self.n_neighbours,
+                config.view_size or self.n_slots,
+                len(self.axes),
+                robot_fields,
+                [Field("log_known", 0, 12)] * (self.views_are_sensed and is_sized),
+                has_ages=hears,
+            )
+        self.view_blocks = Blocks.of(self.view_layout)
 
     @property
     def starts(self) -> Starts:
@@ -95,9 +118,14 @@ class CoverageProblem(Problem):
         return self.objective_type.new(self, n_worlds, n_points)
 
     def robot_views(self, observations: np.ndarray) -> np.ndarray | None:
-        if self.views_are_partial:
+        if self.views_are_sensed:
             return None
-        views = np.empty((len(observations), self.n_robots, self.layout.size), np.float32)
+        shape = len(observations), self.n_robots, self.view_layout.size
+        if self.views_are_partial:
+            views, by_distance = np.zeros(shape, np.float32), self.n_neighbours is not None
+            crop_views(self.axes, self.blocks, self.view_blocks, by_distance, observations, views)
+            return views
+        views = np.empty(shape, np.float32)
         shift_views(self.axes, self.blocks, observations, views)
         return views
 

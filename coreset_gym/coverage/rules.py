@@ -4,13 +4,14 @@ import numpy as np
 
 from coreset_gym.compiler.jit import inlined, kernel
 from coreset_gym.compiler.rows import row
-from coreset_gym.core.streams import CLIENTS, COMPRESSOR, OBSTACLES, STARTS, begin_episode
+from coreset_gym.core.streams import CLIENTS, COMPRESSOR, MESSAGES, OBSTACLES, STARTS, begin_episode
 from coreset_gym.core.worlds import KEEP, RESET, STEP
 from coreset_gym.coverage.limits.parts import start_limits
 from coreset_gym.coverage.robots import move_robots, place_robots
 from coreset_gym.coverage.scores import score
 from coreset_gym.coverage.state import World
 from coreset_gym.coverage.views.central import observe_coreset, observe_team
+from coreset_gym.coverage.views.radio import talk
 
 
 @kernel
@@ -40,6 +41,7 @@ def play(
             error = world.compressor.start(clients, coreset, streams[COMPRESSOR])
             readings.steps = 0
         if orders[index] != KEEP:
+            talk(world.radio, team, clients, streams[MESSAGES], readings)
             score(
                 world.objective, world.scoring, team, clients, (moved, correction, error), readings
             )

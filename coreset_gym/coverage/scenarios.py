@@ -179,3 +179,32 @@ class Airspace(Flocking):
     n_obstacles: int = default(Coverage, "n_obstacles", 10)
     objective: Objective = default(Coverage, "objective", "delay")
     coreset_size: int = default(Coverage, "coreset_size", 48)
+
+
+class Scouts(Flocking):
+    """Eight robots that see little find and cover twelve roaming groups, and tell each other."""
+
+    arena: Arena = default(Coverage, "arena", (200, 200))
+    n_clients: int = default(Flocking, "n_clients", 600)
+    n_groups: int = default(Flocking, "n_groups", 12)
+    group_spread: float = default(Flocking, "group_spread", 3)
+    client_speed: float = default(Flocking, "client_speed", 0.5)
+    n_robots: int = default(Coverage, "n_robots", 8)
+    objective: Objective = default(Coverage, "objective", "mean")
+    sensing_range: float | None = default(Coverage, "sensing_range", 20)
+    comm_range: float | None = default(Coverage, "comm_range", 60)
+    n_neighbours: int | None = default(Coverage, "n_neighbours", 7)
+    view_size: int | None = default(Coverage, "view_size", 24)
+
+
+class Swarm(Scouts):
+    """Two hundred robots that see little find and cover 100,000 clients in 300 roaming groups."""
+
+    arena: Arena = default(Coverage, "arena", (1_000, 1_000))
+    n_clients: int = default(Flocking, "n_clients", 100_000)
+    n_groups: int = default(Flocking, "n_groups", 300)
+    n_robots: int = default(Coverage, "n_robots", 200)
+    robot_starts: Starts = default(Coverage, "robot_starts", "random")
+    robot_radius: float = default(Coverage, "robot_radius", 0.5)
+    n_neighbours: int | None = default(Coverage, "n_neighbours", 8)
+    coreset_size: int = default(Coverage, "coreset_size", 1_024)

@@ -48,3 +48,4 @@ class World(NamedTuple):
     compressor: Any
     objective: Any
     scoring: Scoring
+    radio: Any  # None without `comm_range`: see `views.radio`

@@ -1,5 +1,6 @@
 """A batch of coverage worlds."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,10 @@ from coreset_gym.coverage.objectives.parts import Nearest, Spare
 from coreset_gym.coverage.problem import CoverageProblem
 from coreset_gym.coverage.scores import score_absences
 from coreset_gym.coverage.state import Scoring, Team, World
-from coreset_gym.coverage.views.sensing import sense
+from coreset_gym.coverage.views.mates import NOBODY, find_mates
+from coreset_gym.coverage.views.radio import Radio
+from coreset_gym.coverage.views.sensed import Viewer, write_views
+from coreset_gym.coverage.views.ties import show_links, show_tethers
 from coreset_gym.geometry.sieve import sieve_room
 
 # No client leaves under these. Under a subclass, one may.
@@ -49,6 +53,7 @@ class CoverageWorlds(Worlds):
             *_FINAL_INFO,
             *("served_share",) * (config.service_range is not None),
             *("total_correction",) * problem.drive.paced,
+            *("points_sent",) * (config.comm_range is not None),
             *problem.objective_type.metrics,
         )
         self.metrics = {"cost": "mean_cost"} | {name: name for name in self.final_info[1:]}
@@ -82,18 +87,33 @@ class CoverageWorlds(Worlds):
         views = self.problem.robot_views(observations)
         if views is not None:
             return views
-        views = np.empty((len(observations), self.n_robots, self.layout.size), np.float32)
-        state, reach = self.state, self.config.sensing_range / self.frame.scale
-        n_seats = state.clients.present.shape[1]
-        work = np.empty(n_seats, np.int32), np.empty(n_seats, np.int32), np.empty(n_seats)
-        links = find_part(state.limits.parts, Links)
-        tethers = find_part(state.limits.parts, Tethers) or Tethers.new(self.problem, 1)
-        ties = tethers.edges, links.reach if links else np.inf, self.problem.n_links
-        limits = state.limits._replace(parts=None)
-        sense(
-            state.blocks, limits, state.team, state.clients, ties, reach, observations, work, views
-        )
+        state, problem = self.state, self.problem
+        views = np.empty((self.n_worlds, self.n_robots, self.view_layout.size), np.float32)
+        with self.lock:
+            viewer, steps = self._viewer, self.readings["steps"].copy()
+            held = state.radio and state.radio.held
+            write_views(viewer, state.team, state.clients, held, steps, observations, views)
+            seen = state.team.nodes, viewer.senses.reach, viewer.blocks.robots, views
+            if tethers := find_part(state.limits.parts, Tethers):
+                show_tethers(problem.axes, tethers.edges, *seen)
+            if links := find_part(state.limits.parts, Links):
+                show_links(problem.axes, (problem.n_links, links.reach), *seen)
         return views
+
+    @functools.cached_property
+    def _viewer(self) -> Viewer:
+        return Viewer.new(self.problem, self.state.clients.present.shape[1])
+
+    def neighbours(self) -> np.ndarray:
+        if self.state.radio is not None:
+            return self.state.radio.heard.astype(np.int64)
+        if self.problem.n_neighbours is None:
+            raise ValueError("Robots have neighbours only where comm_range or n_neighbours is set.")
+        mates = np.full((self.n_worlds, self.n_robots, self.problem.n_neighbours), NOBODY, np.int32)
+        if self.config.sensing_range is None:  # all know all, so there is nothing to keep apart
+            for nodes, nearest in zip(self.state.team.nodes, mates, strict=True):
+                find_mates(self.problem.axes, nodes[: self.n_robots], np.inf, nearest)
+        return mates.astype(np.int64)
 
     def robot_rewards(self) -> np.ndarray | None:
         if self.config.robot_reward == "team":
@@ -120,6 +140,12 @@ def _check_size(problem: CoverageProblem, n_worlds: int) -> None:
             f"{n_worlds:,} worlds of {n_seats:,} clients and {n_slots:,} slots are too many: the "
             f"limit on worlds times clients (n_clients), slots or robots is {MAX_SEATS:,}."
         )
+    n_held = problem.n_robots * (1 + (problem.n_neighbours or 0)) * problem.config.message_size
+    if problem.config.comm_range is not None and n_worlds * n_held > MAX_SEATS:
+        raise ValueError(
+            f"{n_worlds:,} worlds whose robots hold {n_held:,} points of messages are too many: "
+            f"the limit is {MAX_SEATS:,} in all. Lower n_neighbours or message_size."
+        )
 
 
 def new_world(problem: CoverageProblem, n_worlds: int, n_seats: int, motion: Any) -> World:
@@ -128,6 +154,7 @@ def new_world(problem: CoverageProblem, n_worlds: int, n_seats: int, motion: Any
     clients = new_clients(n_worlds, n_seats, n_axes)._replace(come_and_go=come_and_go)
     clients.position[:] = frame.inward(config.corners()[0])[:, None]  # the floor, on higher axes
     optional = "correction", "total_correction", "served_share", *problem.objective_type.metrics
+    optional += ("points_sent",) * (config.comm_range is not None)
     sizes = n_worlds, n_seats, problem.n_slots, n_axes
     if isinstance(config.compressor, str) and config.compressor in COMPRESSORS:
         compressor = resolve(COMPRESSORS[config.compressor]).new(*sizes)
@@ -160,4 +187,5 @@ def new_world(problem: CoverageProblem, n_worlds: int, n_seats: int, motion: Any
             reward_scale=problem.reward_scale,
             room=sieve_room(n_seats, problem.n_robots, n_axes),
         ),
+        radio=None if config.comm_range is None else Radio.new(problem, n_worlds, n_seats),
     )

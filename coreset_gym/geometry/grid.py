@@ -47,7 +47,7 @@ def build_grid(
     shape = int(width / side) + 1, int(height / side) + 1
     first = room[n_points : n_points + shape[0] * shape[1] + 1]
     grid = Grid((left, bottom), 1 / side, shape, first, room[:n_points])
-    _sort(grid, points, present)
+    fill_grid(grid, points, present)
     return grid
 
 
@@ -61,7 +61,8 @@ def _ends(values: np.ndarray, present: np.ndarray | None) -> tuple[float, float]
 
 
 @stage
-def _sort(grid: Grid, points: np.ndarray, present: np.ndarray | None) -> None:
+def fill_grid(grid: Grid, points: np.ndarray, present: np.ndarray | None) -> None:
+    """Sort the present points into the cells of a grid. Its rim takes those beyond it."""
     first = grid.first
     first[:] = 0
     for i in range(points.shape[1]):
@@ -119,7 +120,7 @@ def find_closest(
             for at in _run(grid, line, left, right):
                 square = _square(axes, points, grid.order[at], place)
                 if square <= reach * reach:
-                    count = _insert(found, squares, count, grid.order[at], square)
+                    count = enlist(found, squares, count, grid.order[at], square)
         if count == len(found) or reach == radius:
             return count
         reach = min(2 * reach, radius)
@@ -127,7 +128,8 @@ def find_closest(
 
 
 @inlined
-def _insert(found: np.ndarray, squares: np.ndarray, count: int, i: int, square: float) -> int:
+def enlist(found: np.ndarray, squares: np.ndarray, count: int, i: int, square: float) -> int:
+    """Enter `i` among the `count` least so far, if it belongs there. Returns the new count."""
     rank = count
     while rank > 0 and (square, i) < (squares[rank - 1], found[rank - 1]):
         if rank < len(found):

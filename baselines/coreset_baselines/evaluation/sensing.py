@@ -9,7 +9,7 @@ from coreset_baselines.evaluation.contenders import Contender
 from coreset_gym.core.settings import Scenario
 
 # These decide what a robot can know. The other view settings only decide how it is presented.
-SENSING = ("sensing_range", "comm_range", "comm_loss", "message_size")
+SENSING = ("sensing_range", "comm_range", "comm_loss", "message_size", "message_kind")
 
 
 def shared_sensing(contenders: Sequence[Contender], given: Mapping[str, Any]) -> dict[str, Any]:
@@ -36,4 +36,6 @@ def without_own_sensing(contender: Contender) -> Contender:
 
 
 def sensing_of(config: Scenario) -> dict[str, Any]:
-    return {key: value for key in SENSING if (value := getattr(config, key, None))}
+    keys = SENSING if getattr(config, "comm_range", None) else ["sensing_range"]
+    values = {key: getattr(config, key, None) for key in keys}
+    return {key: value for key, value in values.items() if value not in (None, "coreset")}

@@ -8,9 +8,11 @@ import numpy as np
 
 from coreset_gym.compiler.blocks import Block
 from coreset_gym.compiler.jit import inlined
-from coreset_gym.core.batch import Record
+from coreset_gym.core.batch import Record, record_type
 from coreset_gym.core.layout import Field, Layout, Table
 from coreset_gym.geometry.distances import Axes, row_square
+
+AGE_UNIT = 100  # steps
 
 
 class Blocks(NamedTuple):
@@ -30,9 +32,10 @@ def new_layout(
     n_slots: int,
     n_axes: int,
     robot_fields: Sequence[Field] = (),
-    tables: Sequence[Table] = (),
+    tables: Sequence[Field | Table] = (),
+    has_ages: bool = False,
 ) -> Layout:
-    """The further fields and tables are those of the limits that are on."""
+    """The further fields are those of the limits that are on. `tables` follow the slots."""
 
     def vector(name: str) -> Field:
         return Field(name, -2, 2, n_axes)
@@ -46,15 +49,37 @@ def new_layout(
         Field("present", 0, 1),
     ]
     slot = [vector("position"), vector("velocity"), Field("share", 0, 1), Field("present", 0, 1)]
+    age = [Field("age", 0, 1)] * has_ages
     return Layout(
         Field("first", 0, 1),
         Field("coreset_error", 0, 2 * n_axes),
         Field("max_speed", 0, 2 * n_axes),
         vector("viewpoint"),
-        Table("robots", n_robots, [*robot, *robot_fields]),
-        Table("slots", n_slots, slot),
+        Table("robots", n_robots, [*robot, *robot_fields, *age]),
+        Table("slots", n_slots, [*slot, *age]),
         *tables,
     )
+
+
+def plain_rows(block: Block) -> Block:
+    """The same rows, each with the one field `numbers`."""
+    return block._replace(row=record_type(numbers=("f4", (block.row.itemsize // 4,))))
+
+
+@inlined
+def shown_age(steps: int) -> float:
+    return min(steps / AGE_UNIT, 1.0)
+
+
+@inlined
+def show_mate(
+    axes: Axes, position: np.ndarray, velocity: np.ndarray, viewpoint: np.ndarray, out: Record
+) -> None:
+    """The row of a team-mate, of whose limits the viewer knows nothing."""
+    for axis in range(len(axes)):
+        out.position[axis] = bounded(position[axis] - viewpoint[axis])
+        out.velocity[axis] = velocity[axis]
+    out.tether_slack = out.link_slack = out.present = 1
 
 
 @inlined
