@@ -167,3 +167,17 @@ def test_pictures_show_the_episode_advance(name):
 def test_tasks_that_trickle_in_do_not_all_join_one_robots_cluster(baseline):
     _, info = play(baseline, arrivals="poisson", n_tasks=100)
     assert info["balance_index"] > 0.7
+
+
+def test_two_robots_that_are_equally_far_on_a_map_have_no_lead():
+    starts = [(7, 3), (3, 7)]
+    env = coreset_gym.parallel_env(
+        "Tasks",
+        map=np.zeros((40, 40)),
+        instance=[(n, n) for n in range(9, 39)],
+        robot_starts=starts,
+    )
+    for view in env.reset(seed=0)[0].values():
+        seen = env.layout.split(view)
+        assert seen.slot_count.sum() == 30
+        assert not seen.slot_lead.any()

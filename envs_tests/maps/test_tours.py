@@ -1,6 +1,7 @@
 import itertools
 
 import numpy as np
+import pytest
 from scipy.spatial.distance import pdist, squareform
 
 from coreset_gym.geometry.tours import MAX_EXACT, shortest_path
@@ -42,3 +43,18 @@ def test_coinciding_stops_do_not_make_the_search_cycle():
     points = np.tile([(0.1, 0.2), (0.7, 0.3), (0.4, 0.9)], (20, 1))
     changes = np.diff(points[shortest_path(points)], axis=0).any(axis=1)
     assert changes.sum() == 2
+
+
+@pytest.mark.parametrize("shape", ["uniform", "line", "three places"])
+def test_a_long_path_is_near_the_shortest(shape):
+    rng = np.random.default_rng(2)
+    points = rng.uniform(size=(3_000, 2))
+    least = 0.7124 * len(points) ** 0.5  # Beardwood, Halton and Hammersley's constant
+    if shape != "uniform":
+        points[:, 0], points[0], least = 0, 0, 1
+    if shape == "three places":
+        points = (2 * points).round() / 2
+    order = shortest_path(points)
+    assert order[0] == 0
+    assert sorted(order) == list(range(len(points)))
+    assert np.linalg.norm(np.diff(points[order], axis=0), axis=1).sum() < 1.08 * least
