@@ -43,6 +43,7 @@ EXIT = (
     Field("position", -1, 1, 2),  # where the slot's entry is dropped off
     Field("distance", 0, FAR),  # from the entry
 )
+DEPOT = (Field("position", -1, 1, 2), Field("distance", 0, FAR))  # where the viewer reloads
 SPOT = (
     Field("position", -1, 1, 2),
     Field("distance", 0, FAR),
@@ -59,6 +60,7 @@ class Shown(NamedTuple):
     loads: bool
     windows: bool
     exits: bool
+    depot: bool
     n_parking: int
 
 
@@ -83,6 +85,7 @@ class LogisticsBlocks(NamedTuple):
     slot_opens: Block
     slot_priority: Block
     slot_exits: Block
+    depot: Block
     parking: Block
 
 
@@ -103,6 +106,7 @@ def lay_out(
         Field("slot_opens", 0, FAR, n_slots * shown.windows),  # until its entry may be served
         Field("slot_priority", 0, MANY, n_slots * shown.windows),  # the mean of its tasks
         Table("slot_exits", n_slots * shown.exits, EXIT),
+        Table("depot", int(shown.depot and shown.slots), DEPOT),
         Table("parking", shown.n_parking * shown.slots, SPOT),
         Field("mask", 0, 1, n_actions * shown.slots),
     )

@@ -57,6 +57,8 @@ class AllocationProblem(Problem):
         self.fleet = _fleet(config, np.maximum(free_at, self.listing.home_window[0]))
         self.largest_capacity = float(self.fleet["capacity"].max())
         self._pose_tasks(grid, is_listed=listing is not None)
+        if "load" not in self.columns and not fits(TERMS["load"], self.largest_capacity):
+            raise ValueError("A task with no stated load weighs 1, which is above every capacity.")
         self.weights = config.weights_for(self.n_tasks)
         self.objective = objective_of(self.weights, self.n_tasks)
         self.reward_scale = self.travel.diagonal * _cost_per_length(config, self.fleet)
@@ -112,6 +114,7 @@ class AllocationProblem(Problem):
             loads=self.separate_stops,
             windows=plans_orders and bool(self.columns & _WINDOWS),
             exits=plans_orders and "drop_off" in self.columns,
+            depot=bool(reloads),
             n_parking=config.n_parking,
         )
         counts = self.n_robots, self.n_slots, self.actions.wait + 1
@@ -178,11 +181,6 @@ def _check_listing(config: Allocation, listing: Listing, capacity: float) -> Non
         raise ValueError(
             f"{name} has a load of {loads[first]:g} in {listing.name(first)}, which is heavier "
             f"than every robot: the largest capacity is {capacity:g}.{others}"
-        )
-    is_unweighed = "load" not in listing.columns and "load" not in config.drawn_columns
-    if is_unweighed and not fits(TERMS["load"], capacity):
-        raise ValueError(
-            f"A task with no stated load weighs 1, above the capacity of {capacity:g}."
         )
 
 

@@ -61,8 +61,13 @@ class Routing(Allocation):
         return self.weights | {"lateness": weight} if weight else self.weights
 
     def read_tasks(self, grid: GridMap | None) -> tuple[Self, Listing | None]:
-        if not isinstance(self.instance, str) or not is_instance(self.instance):
+        if not isinstance(self.instance, str):
             return super().read_tasks(grid)
+        if not is_instance(self.instance):
+            raise ValueError(
+                f"Routing reads VRPLIB, Solomon and Li and Lim files, and {self.instance} is none "
+                "of these. TaskLog reads a table with loads and windows, and Tasks one of positions."
+            )
         file = read_routing(self.instance)
         listing = _listing(file, self.instance)
         capacity = self.capacity or (file.capacity if file.capacity < np.inf else None)

@@ -11,7 +11,7 @@ from coreset_gym.allocation.demand.tasks import Demand, write_tasks
 from coreset_gym.allocation.external import cluster_externally
 from coreset_gym.allocation.problem import AllocationProblem
 from coreset_gym.allocation.solutions import solution_text
-from coreset_gym.allocation.state import EXTERNAL, NOBODY, State
+from coreset_gym.allocation.state import EXTERNAL, FREE, NOBODY, State
 from coreset_gym.allocation.stops import Row, stop_rows
 from coreset_gym.compiler.jit import bind
 from coreset_gym.compiler.rows import row
@@ -102,7 +102,16 @@ class AllocationWorlds(Worlds):
         return self._team_views()[0]
 
     def robot_action_masks(self) -> np.ndarray:
-        return self._team_offers()[1].copy()
+        """Robots that are not free can only wait, so often no view need be made."""
+        self.require_reset()
+        state = self.state
+        is_free = state.robots["status"] == FREE
+        if self._offers or (is_free.sum(axis=1) != (state.clock["chooser"] != NOBODY)).any():
+            return self._team_offers()[1].copy()
+        masks = np.zeros((*is_free.shape, state.mask.shape[1]), bool)
+        masks[..., -1] = True
+        masks[is_free] = state.mask[state.clock["chooser"] != NOBODY]
+        return masks
 
     def _team_offers(self) -> tuple[np.ndarray, np.ndarray]:
         """For each robot, the nearest task of each of its slots, and its legal actions."""

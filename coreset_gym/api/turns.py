@@ -15,15 +15,15 @@ class TurnEnv(Team, AECEnv):
     """Where a family takes turns, its chooser acts. Elsewhere the world moves once all have."""
 
     agent_selection: str
-    _seen: dict[str, Any]
+    _central: np.ndarray  # which is the chooser's view, where robots take turns
+    _seen: dict[str, Any]  # the views that have been made
     _waiting: list[np.ndarray]  # the actions so far in this round
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         self._change(self._reset, self._checked_seed(seed, options))
 
     def observe(self, agent: str) -> Any:
-        self.worlds.require_reset()
-        seen = self._seen[agent]
+        seen = self._look(self._view, agent)
         return copy.deepcopy(seen) if self.dict_observations else seen.copy()
 
     def step(self, action: Any) -> None:
@@ -35,6 +35,11 @@ class TurnEnv(Team, AECEnv):
                 self._was_dead_step(action)
             else:
                 self._change(self._step, checked_actions(action, self.worlds.robot_action_space))
+
+    def _view(self, agent: str) -> Any:
+        if agent not in self._seen:
+            self._seen.update(self._views(self._central))
+        return self._seen[agent]
 
     def _reset(self, seed: int | None) -> None:
         self._resume(self._begin(seed), [])
@@ -74,15 +79,25 @@ class TurnEnv(Team, AECEnv):
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
 
     def _publish(self, observations: np.ndarray, waiting: list[np.ndarray]) -> None:
-        seen = self._views(observations)
+        """Where robots take turns, views other than the chooser's are made only if asked for."""
+        takes_turns = self.worlds.takes_turns
+        seen = {} if takes_turns else self._views(observations)
         rewards, terminated, truncated, infos = self._team_outcome()
-        turn = self.worlds.chooser(0) if self.worlds.takes_turns else len(waiting)
+        agent = self.possible_agents[self.worlds.chooser(0) if takes_turns else len(waiting)]
+        if takes_turns:
+            view, mask = observations[0], infos[agent]["action_mask"]
+            seen[agent] = (
+                {"observation": view, "action_mask": mask.copy()}
+                if self.dict_observations
+                else view
+            )
         self.__dict__.update(  # quicker than through `__setattr__`
             rewards=rewards,
             terminations=dict.fromkeys(self.agents, terminated),
             truncations=dict.fromkeys(self.agents, truncated),
             infos=infos,
-            agent_selection=self.possible_agents[turn],
+            agent_selection=agent,
+            _central=observations,
             _seen=seen,
             _waiting=waiting,
         )

@@ -35,7 +35,11 @@ def agglomerative(
     metric: str = "euclidean",
     distances: ArrayLike | None = None,
 ) -> np.ndarray:
-    """Merge clusters up to `threshold_factor` times the mean distance, or down to `n_clusters`."""
+    """Merge clusters up to `threshold_factor` times the mean distance, or down to `n_clusters`.
+
+    `linkage` is "average", "single" or "complete", and `metric` is "euclidean", "manhattan" or
+    "cosine". An (n, n) matrix of `distances` takes the metric's place. Returns a label per point.
+    """
     method = Method(
         AGGLOMERATIVE,
         _choice("linkage", linkage, LINKAGES),
@@ -49,7 +53,10 @@ def agglomerative(
 def kmeans(
     points: ArrayLike, n_clusters: int, *, distances: ArrayLike | None = None, seed: int = 0
 ) -> np.ndarray:
-    """The best of ten runs of k-means, or of k-medoids given `distances`."""
+    """The best of ten runs of k-means, as a label for each of the (n, 2) `points`.
+
+    Given an (n, n) matrix of `distances`, it is k-medoids. `seed` fixes the starts of the runs.
+    """
     return _label(points, Method(KMEANS, AVERAGE, PATH, 0.0, _count(n_clusters)), distances, seed)
 
 
@@ -60,7 +67,10 @@ def kmeans_threshold(
     distances: ArrayLike | None = None,
     seed: int = 0,
 ) -> np.ndarray:
-    """`kmeans` with the first k that brings each point within the threshold of its centre."""
+    """`kmeans` with the first k that brings each point within the threshold of its centre.
+
+    The threshold is `threshold_factor` times the mean distance between two points.
+    """
     method = Method(KMEANS_THRESHOLD, AVERAGE, PATH, _factor(threshold_factor), 0)
     return _label(points, method, distances, seed)
 
@@ -68,7 +78,10 @@ def kmeans_threshold(
 def insert_greedily(
     points: ArrayLike, labels: ArrayLike, *, distances: ArrayLike | None = None
 ) -> np.ndarray:
-    """Extend the labels of the first points to the rest, which join the nearest cluster in turn."""
+    """Extend the labels of the first points to the rest, which join the nearest cluster in turn.
+
+    That is the one with the nearest mean or, given `distances`, the least mean distance.
+    """
     places = as_places(points)
     names, known = np.unique(np.ravel(labels), return_inverse=True)
     if not 0 < len(known) <= len(places):

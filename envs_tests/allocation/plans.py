@@ -29,7 +29,7 @@ def check_plan(stops, info, config, way=math.dist, n_tasks=None):
     if not config.failure_rate:  # a leg that was broken off is in no plan
         expected |= {"total_distance": sum(lengths), "max_distance": max(lengths)}
         if "left" in stops[0]:
-            expected["makespan"] = max(stop["left"] for stop in stops)
+            expected["makespan"] = np.ptp([stop["left"] for stop in stops])
     for name in expected.keys() & info.keys():
         assert info[name] == pytest.approx(expected[name], rel=1e-7, abs=1e-6), name
 

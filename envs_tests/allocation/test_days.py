@@ -72,7 +72,7 @@ def test_the_scale_multiplies_the_demand(demand, scale):
 
 
 def test_too_much_demand_is_refused():
-    with pytest.raises(ValueError, match="demand_scale=100000.*limit is 100,000"):
+    with pytest.raises(ValueError, match=r"demand_scale=100000.*limit is 100,000"):
         make("TaskLog", instance=[(0, 1, 1), (5, 2, 2)], demand_scale=100_000)
 
 

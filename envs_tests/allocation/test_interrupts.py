@@ -18,9 +18,9 @@ pytestmark = pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="it nee
 @contextlib.contextmanager
 def interrupted():
     usual = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.02)
     try:
         with pytest.raises(KeyboardInterrupt):
-            signal.setitimer(signal.ITIMER_VIRTUAL, 0.02)
             yield
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)

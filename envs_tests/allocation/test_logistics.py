@@ -15,6 +15,7 @@ from coreset_gym.compiler.rows import row
 from envs_tests.allocation.plans import check_plan, cost_of
 from envs_tests.allocation.playing import finish, make
 
+RUSH = (0, 3000, 6000), (0.04, 0.12, 0.04)  # times and rates
 BY_NUMBER = {"compressor": "none", "n_slots": "all"}
 ORDERS = {
     "release": [0, 1],
@@ -111,7 +112,9 @@ def test_tasks_with_no_drop_off_use_up_room_until_the_robot_reloads():
     env = make(instance=line, robot_starts=(0, 0), n_robots=1, capacity=2, **BY_NUMBER)
     env.reset(seed=0)
     assert env.action_masks().tolist() == [1, 1, 1, 0, 0]
-    env.step(2), env.step(1)
+    env.step(2)
+    seen = env.layout.split(env.step(1)[0])
+    assert (*seen.depot_position[0], *seen.depot_distance) == pytest.approx((-1, 0, 2 / 1.5))
     assert env.action_masks().tolist() == [0, 0, 0, 1, 0]
     assert played(env, [2, 1, 3, 0])["total_distance"] == 7
     assert env.worlds.solution(0) == "Route #1: 3 2\nRoute #2: 1\nCost 7.0\n"
@@ -230,10 +233,7 @@ def test_deliveries_has_the_stated_demand():
     assert make("Deliveries", n_robots=3).worlds.config.max_speed == (1, 1, 1.5)
 
 
-RUSH = (0, 3000, 6000), (0.04, 0.12, 0.04)
-
-
-@pytest.mark.parametrize(("name", "cost"), [("Deliveries", 0.0), ("Routing", 0.0)])
+@pytest.mark.parametrize(("name", "cost"), [("Deliveries", 466.7464), ("Routing", 2911.1348)])
 def test_a_recorded_episode(name, cost):
     env = make(name)
     info = finish(env, lambda _: env.action_masks().argmax(), seed=1)
@@ -250,6 +250,7 @@ def test_a_recorded_episode(name, cost):
         ({}, {"capacity": [3, 3], "n_robots": 3}, "capacity has 2 values for 3 robots"),
         ({}, {"max_speed": [1, 0]}, "max_speed.*greater than 0"),
         ({}, {"capacity": float("nan")}, "capacity"),
+        ({"load": None}, {"capacity": 0.5, "columns": {"load": None}}, "weighs 1"),
         ({}, {"show_slots": False}, "n_slots='all'"),
     ],
 )

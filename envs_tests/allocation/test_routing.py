@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from coreset_gym.allocation.present import present_problem
+from coreset_gym.allocation.worlds import AllocationWorlds
+from coreset_gym.core.worlds import STEP
 from envs_tests.allocation.plans import check_plan
 from envs_tests.allocation.playing import finish, make
 from envs_tests.cli.running import run
@@ -101,6 +103,11 @@ def test_the_users_fleet_wins_over_the_files(tmp_path):
         routing(tmp_path, CVRP, capacity=5)
 
 
+def test_a_table_is_refused_since_its_loads_would_be_lost(tmp_path):
+    with pytest.raises(ValueError, match="TaskLog reads a table"):
+        routing(tmp_path, "x,y,load\n0,0,0\n3,4,5\n")
+
+
 def test_tasks_says_what_routing_would_honour(tmp_path):
     (tmp_path / "two.txt").write_text(SOLOMON)
     with pytest.warns(UserWarning, match="Routing would also honour.*time windows"):
@@ -109,8 +116,7 @@ def test_tasks_says_what_routing_would_honour(tmp_path):
 
 def test_an_exported_solution_replays_to_its_cost(tmp_path):
     env, out = routing(tmp_path, CVRP), tmp_path / "four.sol"
-    instance = f"instance={tmp_path / 'instance.txt'}"
-    run("export", "Routing", "--policy", "random", "--set", instance, "--out", out)
+    run(f"export Routing --policy random --set instance={tmp_path / 'instance.txt'} --out {out}")
     cost = float(out.read_text().split()[-1])
     assert replay(env, trips_of(out.read_text()))["total_distance"] == pytest.approx(cost)
 
@@ -135,9 +141,9 @@ def test_the_published_solutions_replay_to_their_lengths(public_data, name):
 def test_a_real_team_begins_busy_and_its_plan_is_on_its_own_clock():
     config = make(robot_starts=[(0, 0), (9, 0)]).worlds.config
     problem = present_problem(config, [(3, 4)], free_at=[1010, 1050], now=1000)
-    worlds = type(make().worlds)(problem, 1)
+    worlds = AllocationWorlds(problem, 1)
     worlds.reset()
-    worlds.advance(worlds.orders(1), np.array([0]))
+    worlds.advance(worlds.orders(STEP), np.array([0]))
     (stop,) = (each for each in worlds.stops(0) if each["kind"] == "task")
     assert (stop["robot"], stop["released"], stop["time"]) == (0, 1000, 1015)
     with pytest.raises(ValueError, match="free_at must be a finite number for each of 2 robots"):

@@ -120,10 +120,8 @@ class LogisticsReferee(Referee):
         info = {name: worlds.readings[name][index] for name in worlds.final_info}
         n_tasks = worlds.state.clock["n_tasks"][index]
         check_plan(worlds.stops(index), info, self.config, self._way, n_tasks)
-        costs = (
-            -self._returns[index] * worlds.reward_scale(0),
-            cost_of(info, worlds.problem.weights),
-        )
+        unscaled = -self._returns[index] * worlds.reward_scale(0)
+        costs = unscaled, cost_of(info, worlds.problem.weights)
         np.testing.assert_allclose(costs, info["cost"], 1e-7, 1e-6, err_msg="the return is wrong")
         self.count += 1
         self._n_finished[index] += 1

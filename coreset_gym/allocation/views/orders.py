@@ -1,4 +1,4 @@
-"""What logistics adds to a view: loads, deadlines, the viewer's drop-offs and the parking spots.
+"""What logistics adds to a view: loads, deadlines, the viewer's drop-offs and its errands.
 
 A group's `way` is shifted by `logistics.beyond`, so that drop-offs rank first, then the tasks for
 which the viewer has room, and then the others.
@@ -8,7 +8,7 @@ import numpy as np
 
 from coreset_gym.allocation.cargo import has_room
 from coreset_gym.allocation.layout import FAR, MANY, UNRIVALLED
-from coreset_gym.allocation.state import FREE, NOTHING, Logistics, State
+from coreset_gym.allocation.state import FREE, NOTHING, Logistics, State, home_of
 from coreset_gym.allocation.views.scales import as_length, as_time, lead, write_point
 from coreset_gym.compiler.blocks import rows
 from coreset_gym.compiler.jit import inlined
@@ -121,10 +121,15 @@ def describe_robot(
 
 
 @inlined
-def write_parking(world: State, logistics: Logistics | None, viewer: int, view: np.ndarray) -> None:
+def write_errands(world: State, logistics: Logistics | None, viewer: int, view: np.ndarray) -> None:
+    """The places where the viewer may reload and park."""
     if logistics is None:
         return
     seen, here = rows(view, logistics.blocks.parking), world.places[world.robots[viewer].goal]
+    if logistics.blocks.depot.n_rows:
+        depot, home = rows(view, logistics.blocks.depot)[0], world.places[home_of(world, viewer)]
+        write_point(world, home.x, home.y, depot.position)
+        depot.distance = as_length(world, distance(world.table, here, home))
     for i in range(len(seen)):
         spot, own = logistics.spots[i], seen[i]
         if spot.place != NOTHING:

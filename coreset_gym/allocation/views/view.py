@@ -6,7 +6,7 @@ from coreset_gym.allocation.choices import has_work, may_wait, offer_errands
 from coreset_gym.allocation.layout import FAR
 from coreset_gym.allocation.legs import position_of, way_ahead
 from coreset_gym.allocation.state import FAILED, FREE, NOTHING, State
-from coreset_gym.allocation.views.orders import describe_robot, offer_tasks, write_parking
+from coreset_gym.allocation.views.orders import describe_robot, offer_tasks, write_errands
 from coreset_gym.allocation.views.scales import as_length, as_time, write_point
 from coreset_gym.allocation.views.slots import write_slots
 from coreset_gym.compiler.blocks import rows
@@ -35,7 +35,7 @@ def observe(
             mask[slot] = is_free & (shown[slot] != NOTHING)
     else:
         offer_tasks(world, viewer, mask[: len(shown)])
-    write_parking(world, logistics, viewer, view)
+    write_errands(world, logistics, viewer, view)
     offer_errands(world, logistics, viewer, mask)
     mask[-1] = not (is_free and has_work(world, logistics, viewer)) or may_wait(world, viewer)
     flags = rows(view, blocks.mask)
