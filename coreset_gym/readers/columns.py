@@ -120,6 +120,15 @@ class Columns:
         name = " ".join(self.table.headings[column].words) if self.table.unit(column) else key
         return self.hint(**{role: f"{key if isinstance(key, int) else name} ({unit})"})
 
+    @contextlib.contextmanager
+    def optional(self, role: str) -> Iterator[None]:
+        """An error about a column that can be done without says how."""
+        try:
+            yield
+        except ValueError as error:
+            advice = f" To ignore that column, set {self.hint(**{role: ''})}."
+            raise ValueError(f"{error}{advice * ('columns=' not in str(error))}") from None
+
     def ambiguity(self, role: str, rivals: Sequence[int]) -> ValueError:
         names = " or ".join(map(self.table.name, rivals))
         hints = " or ".join(self.hint(**{role: rival}) for rival in rivals)
@@ -130,8 +139,8 @@ class Columns:
     def _rank(self, role: Role, column: int) -> tuple[int, ...] | None:
         heading = self.table.headings[column]
         if rank := _exact_rank(role, heading):
-            is_vain = self.table.kind(column) in (Kind.WORDS | Kind.EMPTY) & ~role.holds
-            return None if is_vain else (0, *rank)
+            may_fit = self.table.kind(column) in role.holds | Kind.NUMBER | Kind.OTHER
+            return (0, *rank) if may_fit else None
         if heading.has(role.never):
             return None
         for tier, name in enumerate(role.loose):

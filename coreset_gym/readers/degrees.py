@@ -16,11 +16,12 @@ def orders_as_degrees(points: np.ndarray, however_wide: bool = False) -> list[tu
         return []
     low, high = np.quantile(some, (0.02, 0.98), axis=0, method="nearest")
     reach, extent = np.maximum(-low, high), (high - low).max()
-    if abs(some - some.round(3)).max() > 1e-9:
-        is_rounded = abs(some - some.round(8)).max() < 1e-11  # as a receiver reports
-        are_close = (however_wide and is_rounded) or extent < reach.max() / 15
-    else:
-        are_close = 0 < extent < min(1, reach.max() / 50)
+    is_fine = abs(some - some.round(3)).max() > 1e-9
+    is_rounded = abs(some - some.round(8)).max() < 1e-11  # as a receiver reports
+    widest = min(1, reach.max() / 50) if is_rounded or len(some) >= 5 else 0
+    if is_fine and is_rounded:
+        widest = np.inf if however_wide else reach.max() / 15
+    are_close = 0 < extent < widest
     return [order for order, globe in _GLOBE.items() if are_close and (reach <= globe).all()]
 
 

@@ -80,6 +80,8 @@ def on_one_plane(
 
 def refuse_floors(columns: Columns) -> None:
     table, floors = columns.table, columns.candidates("floor")
+    if any(heading.has("aisle|bay|rack|shelf|bin") for heading in table.headings):
+        floors = [column for column in floors if not table.headings[column].has("level|z")]
     heights = [column for column in floors if table.headings[column].has("z")]
     levels = {text for c in floors if c not in heights for text in table.labels(c)[1].str.lower()}
     metres = [table.numbers(c) * METRES.get(table.unit(c) or "m", 1) for c in heights]

@@ -32,10 +32,11 @@ def tidy(cells: Iterable[Any]) -> Row:
 
 def find_header(rows: list[Row], is_name: IsName) -> Header:
     numbers = [sum(bool(_NUMBER.fullmatch(cell)) for cell in row) for row in rows]
-    names = [sum(map(is_name, row)) * (count < 2) for row, count in zip(rows, numbers, strict=True)]
+    names = [sum(map(is_name, row)) for row in rows]
+    names = [count if count > n else 0 for count, n in zip(names, numbers, strict=True)]
+    if max(names) >= 2:
+        return _with_neighbours(rows, names.index(max(names)))
     start = next((index for index, count in enumerate(numbers) if count >= 2), None)
-    if max(names[: start or None], default=0) >= 2:
-        return _with_neighbours(rows, names.index(max(names[: start or None])))
     if start is None:
         start = next((at for at, row in enumerate(rows) if "POINT" in "".join(row)), None)
     if start is None:

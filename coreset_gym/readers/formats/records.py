@@ -58,14 +58,14 @@ def _table(records: Any) -> pd.DataFrame:
 
 def _flat(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
     match value:
-        case {"type": "Feature", **feature}:
-            own_id = {"id": feature["id"]} if "id" in feature else {}
-            yield from _flat(own_id | (feature.get("properties") or {}), name)
-            yield from _flat(feature.get("geometry") or {}, name)
-        case {"type": "Point", "coordinates": [lon, lat, *_]}:
-            yield from _flat({"lon": lon, "lat": lat}, name)
-        case {"type": str(shape), "coordinates": _}:
+        case {"geometry": geometry, "properties": dict() | None as properties}:
+            own_id = {"id": value["id"]} if "id" in value else {}
+            yield from _flat(own_id | (properties or {}), name)
+            yield from _flat(geometry or {}, name)
+        case {"type": shape, "coordinates": [list(), *_]}:
             raise ValueError(f"it has a {shape}, and only points are read.")
+        case {"type": _, "coordinates": [lon, lat, *_]}:
+            yield from _flat({"lon": lon, "lat": lat}, name)
         case dict():
             for key, each in value.items():
                 yield from _flat(each, f"{name}.{key}" if name else key)

@@ -10,6 +10,8 @@ _SPACED = " *[-\u2212]?\\d+([ \u00a0\u202f\u2019\\x27]\\d{3})*([.,]\\d+)? *"
 _ENGLISH = r" *-?\d+(,\d{3})+\.\d+ *"
 _GERMAN = r" *-?\d+(\.\d{3})+,\d+ *"
 _NEGATIVE = r" *(\(\d+([.,]\d+)?\)|\d+([.,]\d+)?-) *"
+_WIDE_SIGNS = "\uff0d\uff0e" + "".join(map(chr, range(0xFF10, 0xFF1A)))  # as typed in East Asia
+_FULL_WIDTH = f"[-.0-9{_WIDE_SIGNS}]+"
 _PLAIN = r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?"
 NUMBER = "|".join((_PLAIN, _SPACED, _ENGLISH, _GERMAN, _NEGATIVE, GROUPED.format(".,")))
 _MARKS = {",": "comma", ".": "point"}
@@ -34,6 +36,7 @@ class Numerals:
             (_ENGLISH, f"replace({text}, ',', '')"),
             (_GERMAN, f"translate({text}, ',.', '.')"),
             (_NEGATIVE, f"'-' || translate({text}, ',()- ', '.')"),
+            (_FULL_WIDTH, f"translate({text}, '{_WIDE_SIGNS}', '-.0123456789')"),
         ]
         plain = [text, f"replace({text}, ',', '.')"]
         if self._decimal:

@@ -147,7 +147,7 @@ class Table:
         cells = self._arrow(f"c{column}" if is_whole else f"c{column}::VARCHAR")
         encoded = cells.dictionary_encode("encode").combine_chunks()
         texts = encoded.dictionary.cast("string").to_pandas().fillna("").astype(str)
-        texts = texts.str.strip(" \t\0\u00a0").str.normalize("NFC")
+        texts = texts.str.replace("\u00a0", " ").str.strip(" \t\0").str.normalize("NFC")
         whole = texts.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
         texts = texts.where(texts.str.fullmatch(GROUPED.format(".,")), whole)
         codes, distinct = pd.factorize(texts, sort=True)

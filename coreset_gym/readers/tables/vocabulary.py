@@ -83,8 +83,10 @@ def _position(ends: tuple[str, ...], loose: str, never: str, prefix: str = "") -
     }
 
 
-def _window(meaning: str, words: str, edge: str, side: str, beside: str, never: str) -> Role:
-    names = (f"{side} {words}", f"{side} {_WINDOW} {edge}")
+def _window(
+    meaning: str, words: str, edge: str, side: str, beside: str, never: str, *more: str
+) -> Role:
+    names = (f"{side} {words}", f"{side} {_WINDOW} {edge}", *more)
     loose = tuple(f"{name} {ANY_TIME}|{DATE}|by" for name in names)
     beside = f"{_CLOCK}|{beside}|by|in|arrival"
     return Role(meaning, names, beside, loose, _WHEN | Kind.NUMBER, never)
@@ -95,7 +97,7 @@ _OTHER_TIMES = (
 )
 _DATE = Role("the date", (DATE,), "utc", (DATE,), _DAYS, _OTHER_TIMES, Kind.DATE)
 _FRAME_NUMBER = f"{FRAME} {ID}|index|idx"
-_FLOOR = "floor|storey|story|level|deck|etage|stockwerk"
+_FLOOR = "floor|storey|deck|etage|stockwerk"
 
 TRACE: Vocabulary = {
     "t": Role(
@@ -152,7 +154,10 @@ TASKS: Vocabulary = {
     **_position((DROP,), DROP, "", "drop_"),
     "place": Role("the place", (PICKUP, _SITE), f"{_SITE}|{ID}|name|code|up", holds=_LABEL),
     "drop_place": Role(
-        "the drop-off's place", (DROP,), f"{_SITE}|{ID}|name|code|off", holds=_LABEL
+        "the drop-off's place",
+        ("to|dest|destination|dst|drop|dropoff", f"{DROP} {_SITE}"),
+        f"{_SITE}|{ID}|name|code|off",
+        holds=_LABEL,
     ),
     "service": Role(
         "the service time",
@@ -174,12 +179,24 @@ TASKS: Vocabulary = {
     "earliest": _window(
         "the earliest time", _EARLIEST, "start|open|from", "", f"{PICKUP}|{_TASK}", DELIVERY
     ),
-    "due": _window("the deadline", _DUE, "end|close|to", "", f"{PICKUP}|{_TASK}", DELIVERY),
+    "due": _window(
+        "the deadline",
+        _DUE,
+        "end|close|to",
+        "",
+        f"{PICKUP}|{_TASK}",
+        DELIVERY,
+        "required|need|needed by",
+    ),
     "drop_earliest": _window(
         "the drop-off's earliest time", _EARLIEST, "start|open|from", DELIVERY, "off", ""
     ),
-    "drop_due": _window("the drop-off's deadline", f"{_DUE}|by", "end|close", DELIVERY, "off", ""),
-    "floor": Role("the floor", (f"{_FLOOR}|z",), f"{PICKUP}|{DROP}|{ID}|up|off", holds=_LABEL),
+    "drop_due": _window(
+        "the drop-off's deadline", _DUE, "end|close", DELIVERY, "off", "", "deliver by"
+    ),
+    "floor": Role(
+        "the floor", (f"{_FLOOR}|level|z",), f"{PICKUP}|{DROP}|{ID}|up|off", holds=_LABEL
+    ),
 }
 
 LOCATIONS: Vocabulary = {

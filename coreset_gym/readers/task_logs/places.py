@@ -14,7 +14,7 @@ from coreset_gym.readers.points import Points
 from coreset_gym.readers.report import Report
 from coreset_gym.readers.tables.kinds import Kind
 from coreset_gym.readers.tables.table import NO_VALUE, Table
-from coreset_gym.readers.tables.vocabulary import LOCATIONS
+from coreset_gym.readers.tables.vocabulary import DROP, LOCATIONS, PICKUP
 
 
 class Locations(NamedTuple):
@@ -61,8 +61,9 @@ def find_places(columns: Columns, locations: Locations) -> None:
         if table.kind(column) is not Kind.NUMBER or column not in columns.unclaimed()
         if table.labels(column)[1].str.casefold().isin(known).sum() * 2 >= _n_texts(table, column)
     ]
-    for role in ("drop_place", "place"):
+    for role, end in (("drop_place", DROP), ("place", PICKUP)):
         named = columns.candidates(role)
+        named += [c for c in naming if c in columns.unused() and table.headings[c].has(end)]
         if role not in columns.given and (fitting := [c for c in named if c in naming] or named):
             columns.use(role, fitting[0])
     rest = [c for c in naming if c in columns.unused() and table.kind(c) is not Kind.NUMBER]

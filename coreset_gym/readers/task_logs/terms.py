@@ -10,6 +10,8 @@ from coreset_gym.readers.columns import Columns
 from coreset_gym.readers.tables.kinds import Kind
 from coreset_gym.readers.times.clocks import read_spans, seconds_in_unit
 
+_LONG_SERVICE = 4 * 3600
+
 
 def read_terms(columns: Columns, priorities: Mapping[str, float] | None) -> dict[str, np.ndarray]:
     """A value for each row, by the roles that the log has."""
@@ -37,6 +39,12 @@ def _read_service(columns: Columns, role: str) -> np.ndarray:
         seconds = table.numbers(column) * (unit or shared or 1)
     else:
         seconds = read_spans(columns, role, column)
+        is_told = role in columns.given or table.is_duration(column)
+        if not is_told and np.fmin.reduce(seconds) > _LONG_SERVICE:
+            raise ValueError(
+                f"{table.name(column)} may hold times of day. If so, set "
+                f"{columns.hint(**{role: ''})}, and for durations {columns.hint(**{role: column})}."
+            )
     table.require(column, seconds, "duration", or_blank=True)
     table.drop(seconds < 0, f"a negative time in {table.name(column)}")
     return np.nan_to_num(seconds)
@@ -45,8 +53,9 @@ def _read_service(columns: Columns, role: str) -> np.ndarray:
 def _read_amount(columns: Columns, role: str, blank: float) -> np.ndarray:
     table, column = columns.table, columns.pick(role)
     values = table.numbers(column)
-    table.require(column, values, "number", or_blank=True)
-    table.refuse(values < 0, f"a negative {role} in {table.name(column)}")
+    with columns.optional(role):
+        table.require(column, values, "number", or_blank=True)
+        table.refuse(values < 0, f"a negative {role} in {table.name(column)}")
     return np.nan_to_num(values, nan=blank)
 
 

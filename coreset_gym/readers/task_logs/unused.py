@@ -3,7 +3,14 @@
 from coreset_gym.readers import points
 from coreset_gym.readers.columns import Columns
 from coreset_gym.readers.tables.kinds import Kind
-from coreset_gym.readers.tables.vocabulary import AFTERWARDS, ANY_TIME, PICKUP, SPAN, TRAVEL
+from coreset_gym.readers.tables.vocabulary import (
+    AFTERWARDS,
+    ANY_TIME,
+    PICKUP,
+    SPAN,
+    TIME_UNIT,
+    TRAVEL,
+)
 
 _NO_SERVICE = f"{TRAVEL}|trip|ride|age|delay|late|response|delivery|{AFTERWARDS}"
 
@@ -18,6 +25,7 @@ def lacks_times(columns: Columns) -> bool:
 
 def refuse_missing_roles(columns: Columns, has_drop_offs: bool) -> None:
     table = columns.table
+    _refuse_rival_release(columns)
     if not has_drop_offs:
         _refuse_second_point(columns)
     if "service" in columns.given:
@@ -63,6 +71,22 @@ def refuse_work(columns: Columns) -> None:
 def _counts(columns: Columns, column: int) -> bool:
     table = columns.table
     return table.kind(column) is not Kind.NUMBER or bool((abs(table.numbers(column)) > 0).any())
+
+
+def _refuse_rival_release(columns: Columns) -> None:
+    """Beside the moment that an order was made, "time" may be a duration and "arrival" a robot's."""
+    table, column = columns.table, columns.used.get("t")
+    if column is None or "t" in columns.given:
+        return
+    heading = table.headings[column]
+    is_vague = table.kind(column) is Kind.NUMBER and not heading.without(f"time|{TIME_UNIT}")
+    rivals = [
+        each
+        for each in columns.matching("t")
+        if table.kind(each) is Kind.MOMENT and table.headings[each].has("created|order|date")
+    ]
+    if rivals and (is_vague or heading.has("arrival")):
+        raise columns.ambiguity("t", [column, *rivals])
 
 
 def _refuse_second_point(columns: Columns) -> None:

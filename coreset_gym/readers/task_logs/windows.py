@@ -21,18 +21,17 @@ def read_windows(
     table, windows = columns.table, {}
     for role, blank in _BLANK.items():
         if role in columns:
-            times = _read_bound(columns, role, release, unit_or_spelling(time_format)[1])
-            table.require(columns.used[role], times, "time that fits the others", or_blank=True)
+            with columns.optional(role):
+                times = _read_bound(columns, role, release, unit_or_spelling(time_format)[1])
+                table.require(columns.used[role], times, "time like the others", or_blank=True)
             windows[role] = np.where(np.isnan(times), blank, times)
     start = release.values
     for end in ("", "drop_"):
         start = np.maximum(start, windows.get(f"{end}earliest", -np.inf))
         if (role := f"{end}due") in windows:
-            table.refuse(
-                windows[role] < start,
-                f"a window that ends before it starts. Mend {table.name(columns.used[role])}, or "
-                f"ignore that column with {columns.hint(**{role: ''})}",
-            )
+            fault = f"a window that ends before it starts, in {table.name(columns.used[role])}"
+            with columns.optional(role):
+                table.refuse(windows[role] < start, fault)
     if "drop_due" in windows:
         last, first = windows.pop("drop_due"), windows.get("due", np.inf)
     elif "due" in windows and not table.headings[columns.used["due"]].has(PICKUP):
@@ -131,7 +130,5 @@ def _next_time_of_day(hours: np.ndarray, release: Times) -> np.ndarray:
 
 
 def _other_clock(columns: Columns, role: str) -> ValueError:
-    return ValueError(
-        f"the times in {columns.table.name(columns.used[role])} are not written as the releases "
-        f"are. Write both alike, or ignore that column with {columns.hint(**{role: ''})}."
-    )
+    name = columns.table.name(columns.used[role])
+    return ValueError(f"the times in {name} are not written as the releases are.")

@@ -104,6 +104,8 @@ def _with_dates(columns: Columns, seconds: np.ndarray, spelling: str | None) -> 
     table, column = columns.table, columns.pick("date", like=columns.used["t"])
     days, clock = read_days(table, column, spelling)
     table.require(column, days, "date that fits the others (see time_format)")
+    if clock.is_dated and not clock.zero.tz:  # the dates may repeat the time
+        days = (days + clock.time_of_day).round(3) // DAY * DAY - clock.time_of_day
     if clock.spelling != ISO:
         clock = clock._replace(spelling=f"{clocks.split_format(clock.spelling)[0]} %H:%M:%S")
     return _from_first(table, days + seconds, clock)

@@ -20,15 +20,21 @@ def clock_digits(table: Table, column: int, numbers: np.ndarray) -> str | None:
         or (numbers[:1000] % 100 >= 60).any()
     ):
         return None
-    least = table.cell(column, int(np.flatnonzero(table.kept)[numbers.argmin()])).strip()
+    least = (
+        table.cell(column, int(np.flatnonzero(table.kept)[numbers.argmin()]))
+        .partition(".")[0]
+        .strip()
+    )
     numbers = np.unique(numbers)
     has_seconds = len(least) > 4 or numbers[-1] >= 2400
     minutes = numbers // 100 if has_seconds else numbers
     if (numbers % 1).any() or (numbers % 100 >= 60).any() or (minutes % 100 >= 60).any():
         return None
     uneven = numbers[numbers % 50 > 0]
-    is_beyond_chance = len(uneven) >= 12 and np.ptp(uneven) > 100 and (uneven % 100).max() > 40
-    if re.fullmatch(r"0\d{3}(\d\d)?", least) or (is_beyond_chance and numbers[0] >= 100):
+    is_beyond_chance = len(uneven) >= 15 and np.ptp(uneven) > 100 and (uneven % 100).max() > 40
+    if re.fullmatch(r"0\d{3}(\d\d)?", least) or (
+        is_beyond_chance and numbers[0] >= 100 and table.header
+    ):
         return "%H%M%S" if has_seconds else "%H%M"
     return None
 

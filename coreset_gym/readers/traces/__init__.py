@@ -64,7 +64,7 @@ def read_trace(source: Any, columns: Choice = None, time_format: str | None = No
 def _load(columns: Columns) -> None:
     """Only the columns that may have a role, since a trace can be large."""
     table, given = columns.table, columns.given
-    if not table.header and not ({"t", "id"} & given.keys() and len(given) > 2):
+    if not table.header and not ("t" in given and given.keys() & points.AXES):
         table.load(range(table.width))
         assume_roles(columns)
         return
