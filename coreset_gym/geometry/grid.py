@@ -78,6 +78,15 @@ def fill_grid(grid: Grid, points: np.ndarray, present: np.ndarray | None) -> Non
 
 
 @kernel
+def crowding(grid: Grid) -> float:
+    """The mean number of points in a point's cell. A query looks at some nine times as many."""
+    total = 0
+    for cell in range(len(grid.first) - 1):
+        total += (grid.first[cell + 1] - grid.first[cell]) ** 2
+    return total / max(grid.first[-1], 1)
+
+
+@kernel
 def find_within(
     axes: Axes, grid: Grid, points: np.ndarray, place: np.ndarray, radius: float, found: np.ndarray
 ) -> int:

@@ -49,7 +49,7 @@ def test_the_certificate_bounds_each_client_to_the_slot_that_counts_it(cloud):
         assert error <= 1.5 * (1 + 1e-5) * pdist(coreset.position.T[used]).min(initial=np.inf)
 
 
-@pytest.mark.parametrize("cloud", ["even", "line", "spot"])
+@pytest.mark.parametrize("cloud", ["even", "clusters", "line", "spot"])
 def test_visits_keep_the_same_net_as_sweeps(cloud):
     visiting, sweeping = (row(Net.new(1, SEATS, SLOTS, 2), 0) for _ in range(2))
     sweeping = sweeping._replace(keeper=Sweeps())

@@ -19,7 +19,7 @@ from coreset_gym.geometry.distances import BLOCK, Axes, bits, column_square, fro
 from coreset_gym.geometry.scans import VECTOR, Cell, scan_least, whole_vectors
 
 _MARGIN = 1.01  # on a distance: above the share of a square that `tags` can take up
-_RANKS = 256
+_RANKS = 256  # runs of seats, by which the buckets are ordered
 _ORPHANED = np.float32(-1)
 
 

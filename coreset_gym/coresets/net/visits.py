@@ -24,11 +24,12 @@ from coreset_gym.coresets.net.ties import Ties, note_spacing, respace, space, we
 from coreset_gym.coresets.owners import place
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
 from coreset_gym.geometry.distances import INFINITE, Axes, column_square, from_bits
-from coreset_gym.geometry.grid import Grid, build_grid, find_within, grid_room
+from coreset_gym.geometry.grid import Grid, build_grid, crowding, find_within, grid_room
 from coreset_gym.geometry.scans import tagged
 
 _VISITS_PER_SORT = 16  # of each client; by then the buckets are far coarser than the slots
 _CELLS_PER_SLOT = 8  # since groups leave most of the grid empty
+_CROWDED = 256  # with more than this part of all slots to a cell, a vectorised pass beats the grid
 
 
 @part
@@ -56,20 +57,28 @@ class Visits(NamedTuple):
     @kernel
     def repair(self, ties: Ties, clients: Clients, coreset: Coreset) -> np.float32:
         buckets, axes, slots = self.buckets, clients.axes, coreset.position
-        near, is_used = scratch(len(coreset.client), np.int32), scratch(slots.shape[1], np.bool_)
+        near, is_used = scratch(slots.shape[1] + SPARE, np.int32), scratch(slots.shape[1], np.bool_)
         for slot in range(len(is_used)):
             is_used[slot] = coreset.client[slot] != EMPTY
         room = scratch(grid_room(len(is_used), _CELLS_PER_SLOT), np.int32)
         grid = build_grid(slots, is_used, 0.0, room)
+        helps = crowding(grid) < 1 + len(is_used) / _CROWDED
         for slot in range(len(is_used)):
-            _space(ties, axes, coreset, grid, slot, near)
+            if not (
+                helps and is_used[slot] and _space_by_grid(ties, axes, slots, grid, slot, near)
+            ):
+                space(ties, axes, coreset, slot)
         weakest, bound = weakest_slot(ties, coreset)
         sort_clients(buckets, ties, clients, coreset)
         for slot in buckets.order:
             pace_interrupts(slot, len(ties.owner))
             measure(buckets, axes, slot)
             if buckets.worst[slot] > bound:
-                count = find_within(axes, grid, slots, slots[:, slot], buckets.reach[slot], near)
+                reach = buckets.reach[slot]
+                if helps:
+                    count = find_within(axes, grid, slots, slots[:, slot], reach, near)
+                else:
+                    count = _list_slots(axes, coreset, slot, reach, near)
                 rehome(buckets, ties, axes, coreset, slot, near[:count], bound)
         seat, worst = worst_client(buckets)
         turn = 0
@@ -83,20 +92,19 @@ class Visits(NamedTuple):
 
 
 @stage
-def _space(
-    ties: Ties, axes: Axes, coreset: Coreset, grid: Grid, slot: int, near: np.ndarray
-) -> None:
-    """As `space`, which is left for a slot that is empty or has none near it."""
-    slots = coreset.position
-    for doubling in range(3 if coreset.client[slot] != EMPTY else 0):
+def _space_by_grid(
+    ties: Ties, axes: Axes, slots: np.ndarray, grid: Grid, slot: int, near: np.ndarray
+) -> bool:
+    """As `space`, if the slot has a neighbour within a few cells. Says whether it has."""
+    for doubling in range(3):
         radius, least = (1 << doubling) / grid.density, INFINITE
         for other in near[: find_within(axes, grid, slots, slots[:, slot], radius, near)]:
             key = tagged(column_square(axes, slots, slot, slots, other), other, ties.tags)
             least = least if other == slot else min(least, key)
         if widened(math.sqrt(from_bits(least))) <= radius:
             note_spacing(ties, slot, least)
-            return
-    space(ties, axes, coreset, slot)
+            return True
+    return False
 
 
 @kernel
@@ -147,7 +155,7 @@ def _attract_near(
 def _list_slots(
     axes: Axes, coreset: Coreset, slot: int, reach: np.float32, near: np.ndarray
 ) -> int:
-    """List the slots within reach of one, itself included. Swaps have left the grid stale."""
+    """List the slots within reach of one, itself included. This needs no grid."""
     slots = coreset.position
     is_near = scratch(slots.shape[1] + WORD, np.uint8)
     for other in range(slots.shape[1]):
