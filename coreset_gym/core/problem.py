@@ -22,6 +22,7 @@ class Problem:
     action_space: Box | Discrete
     robot_action_space: Box | Discrete
     reward_scale: float  # the cost that a reward of -1 stands for
+    n_neighbours: int | None = None  # the team-mates that a robot can name, where it has any
     views_are_partial: bool = False  # a robot's view holds less than the central observation
 
     def robot_views(self, observations: np.ndarray) -> np.ndarray | None:

@@ -52,7 +52,7 @@ class CoresetEnv(EnvBase):
         self.n_agents = self.worlds.n_robots
         self.group_map = {"agents": [f"robot_{index}" for index in range(self.n_agents)]}
         self._team_size = torch.Size([num_envs, self.n_agents])
-        self._n_neighbours = getattr(self.worlds.config, "n_neighbours", None)
+        self._n_neighbours = self.worlds.problem.n_neighbours
         self._declare_specs()
         self._set_seed(seed)
 

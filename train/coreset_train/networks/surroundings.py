@@ -13,7 +13,7 @@ SENSES = {
     "slot_age": "messages",
 }
 _N_OBSTACLES = 2  # the nearest
-_N_ARROWS, _N_SCALARS = 3 + 2 * _N_OBSTACLES, 6 + _N_OBSTACLES
+_N_ARROWS, _N_SCALARS = 3 + 2 * _N_OBSTACLES, 7 + _N_OBSTACLES
 
 
 class Surroundings(nn.Module):
@@ -29,7 +29,7 @@ class Surroundings(nn.Module):
     def interest(self, views: Views) -> Tensor:
         """What a slot's size and age add to each head's logits, (batch, 1, slots, heads)."""
         age = views.get("slot_age", 0 * views.slot_share)
-        return self.mind(torch.stack([(views.slot_share + 1e-3).log(), age.log1p()], -1))[:, None]
+        return self.mind(torch.stack([(views.slot_share + 1e-3).log(), 2 * age], -1))[:, None]
 
     def notice(self, views: Views, arrows: Tensor, scale: Tensor) -> tuple[Tensor, Tensor]:
         """What to add to the robots' embeddings, and further arrows for them to steer by."""
@@ -62,7 +62,8 @@ def _see(views: Views, scale: Tensor) -> tuple[Tensor, Tensor]:
         ground.norm(dim=-1),
         ground.abs().amax(-1),
         views.get("robot_max_speed", speed + zeros) / speed,
-        views.get("robot_age", zeros).log1p(),
+        2 * views.get("robot_age", zeros),
+        views.get("log_known", zeros[:, 0])[:, None] / 2 + zeros,
         scale[..., 0].log() / 2 + zeros,
     ]
     up = is_height.to(place.dtype).expand_as(place)[:, :, None]
