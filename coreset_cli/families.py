@@ -1,4 +1,4 @@
-"""What the commands show of each family, unless they are told otherwise."""
+"""What the commands show of each family and scenario, unless they are told otherwise."""
 
 from typing import NamedTuple
 
@@ -30,3 +30,33 @@ SHOWCASES = {
         quick_reference=False,
     ),
 }
+
+# Where a scenario has better rivals than its family's.
+_RIVALS = {
+    "Airspace": ("posts", "lloyd", "kcenter", "lookahead"),
+    "Scouts": ("local", "posts", "scout", "lloyd"),
+    "Swarm": ("local", "scout", "lloyd"),
+    "Deliveries": ("first_come", "nearest", "auction", "planner"),
+    "Routing": ("nearest", "auction", "planner"),
+}
+# In the demo and the leaderboard, these play that many times fewer episodes.
+_SLOW = {
+    "Crowd": 8,
+    "Dispatch": 8,
+    "Trace": 2,
+    "TaskLog": 4,
+    "Airspace": 4,
+    "Scouts": 4,
+    "Swarm": 32,
+    "Deliveries": 8,
+    "Routing": 8,
+}
+
+
+def rivals_on(name: str, family: str) -> tuple[str, ...]:
+    return _RIVALS.get(name, SHOWCASES[family].rivals)
+
+
+def episodes_on(name: str, episodes: int) -> int:
+    """How many of so many episodes a scenario can afford."""
+    return max(episodes // _SLOW.get(name, 1), 2)

@@ -12,11 +12,13 @@ from gymnasium.envs.registration import EnvSpec
 
 from coreset_baselines.catalogue import make_policy
 from coreset_baselines.evaluation.contenders import Contender, scenario_of
+from coreset_gym.compiler.stopwatch import Stopwatch
 
-Lap = Callable[[], int]
+Lap = Callable[[], float]
 """Plays the same stretch each time that it is called, and returns the world-steps in it."""
 
 _LAP_STEPS = 512
+_LAP_SECONDS = 2  # a lap that would take longer has fewer steps
 _BATCH_BYTES = 8_000_000  # of state: more than a cache holds buys no speed
 _MAX_BATCH = 1024
 
@@ -42,7 +44,7 @@ def usual_batch(spec: EnvSpec, settings: Mapping[str, Any]) -> int:
 
 def vector_lap(env: Any, steps: int = _LAP_STEPS) -> Lap:
     reset, step = lambda: env.reset(seed=0)[0], lambda actions: env.step(actions)[0]
-    return _replay(env, reset, step, steps, steps * env.num_envs)
+    return _replay(env, reset, step, steps, env.num_envs)
 
 
 def sb3_lap(venv: Any) -> Lap:
@@ -50,18 +52,19 @@ def sb3_lap(venv: Any) -> Lap:
         venv.seed(0)
         return venv.reset()
 
-    return _replay(venv, reset, lambda each: venv.step(each)[0], count=_LAP_STEPS * venv.num_envs)
+    return _replay(venv, reset, lambda each: venv.step(each)[0], worth=venv.num_envs)
 
 
 def policy_lap(env: Any, contender: Contender) -> Lap:
     """A native batch with a policy in the loop, whose time counts."""
     policy = contender.policy(env, 0)
 
-    def lap() -> int:
-        observations, _ = env.reset(seed=0)
-        for _ in range(_LAP_STEPS // 2):
-            observations = env.step(policy(observations))[0]
-        return _LAP_STEPS // 2 * env.num_envs
+    def lap() -> float:
+        observations, steps = env.reset(seed=0)[0], 0
+        deadline = time.perf_counter() + _LAP_SECONDS
+        while steps < _LAP_STEPS // 2 and time.perf_counter() < deadline:
+            observations, steps = env.step(policy(observations))[0], steps + 1
+        return steps * env.num_envs
 
     return lap
 
@@ -96,7 +99,7 @@ def turns_lap(env: Any) -> Lap:
         return env.last()[0]
 
     turns = 1 if env.worlds.takes_turns else env.worlds.n_robots
-    return _replay(env, reset, step, turns * _LAP_STEPS)
+    return _replay(env, reset, step, turns * _LAP_STEPS, 1 / turns)
 
 
 def _replay(
@@ -104,19 +107,21 @@ def _replay(
     reset: Callable[[], Any],
     step: Callable[[Any], Any],
     calls: int = _LAP_STEPS,
-    count: int = _LAP_STEPS,
+    worth: float = 1,
 ) -> Lap:
-    """Record random actions for some calls, which make `count` world-steps, to replay them."""
+    """Record random actions for some calls, each `worth` so many world-steps, to replay them."""
     policy, observation = make_policy("random", env), reset()
-    actions = []
-    for _ in range(calls):
+    actions: list[Any] = []
+    watch = Stopwatch()
+    while len(actions) < calls and watch.seconds < _LAP_SECONDS:
         actions.append(policy(observation))
-        observation = step(actions[-1])
+        with watch.running():
+            observation = step(actions[-1])
 
-    def lap() -> int:
+    def lap() -> float:
         reset()
         for action in actions:
             step(action)
-        return count
+        return len(actions) * worth
 
     return lap

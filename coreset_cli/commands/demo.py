@@ -15,7 +15,7 @@ from coreset_baselines import Contender, evaluate
 from coreset_baselines.evaluation.contenders import scenario_of
 from coreset_cli import options
 from coreset_cli.failures import attempt_all
-from coreset_cli.families import SHOWCASES
+from coreset_cli.families import SHOWCASES, episodes_on, rivals_on
 from coreset_cli.names import serving
 from coreset_cli.output import print_json, print_table, progress_bars, remark
 from coreset_cli.paths import obstacle
@@ -50,16 +50,20 @@ def demo(
         raise ValueError(f"{out} is not empty, and the demo overwrites nothing. Choose another.")
     scenario = scenario_of(spec)
     unseen = settings | scenario(**settings).split_settings()[1]
-    showcase = SHOWCASES[scenario.family]
-    contenders = serving(showcase.rivals, spec, unseen)
+    contenders = serving(rivals_on(spec.name, scenario.family), spec, unseen)
     with progress_bars() as show:
         agents = _train(spec, settings, minutes, out, seed, functools.partial(show, "training"))
         contenders[1:1] = agents
-        how = {
-            "reference": showcase.quick_reference,
-            "progress": functools.partial(show, "evaluating"),
-        }
-        findings = Findings([evaluate(spec, contenders, _EPISODES, seed, unseen, **how)])
+        results = evaluate(
+            spec,
+            contenders,
+            episodes_on(spec.name, _EPISODES),
+            seed,
+            unseen,
+            reference=SHOWCASES[scenario.family].quick_reference,
+            progress=functools.partial(show, "evaluating"),
+        )
+        findings = Findings([results])
         cases = list(interface_cases(spec, settings, None))
         speeds = list(time_cases(spec, cases, 0.3, functools.partial(show, "timing")))
     report = out / "report.html"

@@ -2,6 +2,7 @@
 
 import functools
 import importlib.util
+import math
 import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -17,6 +18,7 @@ from coreset_baselines.evaluation.contenders import scenario_of
 from coreset_baselines.evaluation.results import Evaluation, Stopped
 from coreset_cli import options
 from coreset_cli.failures import attempt_all
+from coreset_cli.families import episodes_on
 from coreset_cli.names import load_spec, stands_alone
 from coreset_cli.output import print_json, progress_bars, remark, writable
 from coreset_cli.paths import Output
@@ -25,8 +27,7 @@ from coreset_gym.core.extras import install_command
 from coreset_gym.registry import SCENARIOS, find_spec
 from coreset_gym.storage.files import write_file
 
-# These play that many times fewer episodes.
-_SLOW = {"Crowd": 8, "Dispatch": 8, "Trace": 2, "TaskLog": 4}
+_BATCH_SIZE = 32  # at most, and always two batches, so that the slowest policy fills two cores
 _FILE = click.Path(exists=True, dir_okay=False)
 
 Board = tuple[EnvSpec, dict[str, Any]]
@@ -75,14 +76,16 @@ def leaderboard(
             for heading, (spec, settings) in boards.items():
                 policies = [*BASELINES[scenario_of(spec).family], *agents]
                 contenders, settings = options.find_contenders(policies, spec, settings)
+                count = episodes_on(spec.name, episodes)
                 ranked[heading] = evaluate(
                     spec,
                     contenders,
-                    max(episodes // _SLOW.get(spec.name, 1), 2),
+                    count,
                     seed,
                     settings,
                     backend=backend,
                     workers=workers,
+                    batch_size=min(math.ceil(count / 2), _BATCH_SIZE),
                     reference=True,
                     progress=functools.partial(show, heading),
                 )
@@ -110,7 +113,10 @@ def _boards(
     if trace:
         boards[f"Trace, {Path(trace).stem}"] = find_spec("Trace"), {"trace": trace}
     if log:
-        spec, logged = find_spec("TaskLog"), {"instance": log, "map": floor_plan}
+        spec, logged = (
+            find_spec("TaskLog"),
+            {"instance": log} | ({"map": floor_plan} if floor_plan else {}),
+        )
         days = scenario_of(spec)(**logged).differing_days()
         boards[f"TaskLog, {Path(log).stem}"] = spec, logged | days
     elif floor_plan:

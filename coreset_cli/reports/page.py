@@ -70,9 +70,11 @@ def write_report(
 
 
 def _most_telling(findings: Findings) -> int:
-    """The point of the sweep to animate: the one that meets the target, or else the first."""
-    sizing = findings.sizing
-    return (sizing and sizing.least_point(0)) or 0
+    """The point to animate: the first, or the least that meets a target, or else the last."""
+    if not findings.sizing:
+        return 0
+    least = findings.sizing.least_point(0)
+    return -1 if least is None else least
 
 
 def _section(evaluation: Evaluation, point: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,6 @@
+import base64
 import csv
+import itertools
 import json
 import re
 import sys
@@ -10,6 +12,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from coreset_baselines import evaluate
+from coreset_baselines.evaluation.contenders import as_contender, scenario_of
+from coreset_cli.reports.animation import animate
+from coreset_gym.registry import find_spec
 from envs_tests.cli.running import SHORT, TINY, in_a_fresh_folder, run, write_trace  # noqa: F401
 
 
@@ -60,6 +66,9 @@ def test_a_sweep_names_the_smallest_fleet():
     found = json.loads(run(f"{line} --target makespan=300 --json --report page.html").stdout)
     assert [each["settings"]["n_robots"] for each in found["results"]] == [1, 6, 12]
     assert found["target"]["smallest"] == {"nearest": 6}
+    page = Path("page.html").read_text(encoding="utf-8")
+    assert "n_robots=6 is the least that meets makespan &lt;= 300" in page
+    assert "mean makespan" in base64.b64decode(re.search('base64,([^"]*)', page)[1]).decode()
     assert "no value tried" in run(f"{line} --target makespan=1").stdout
 
 
@@ -120,7 +129,18 @@ def test_render_puts_policies_side_by_side():
         assert (film.n_frames, film.width) == (9, 960)
     run("render Tasks --policy nearest --frames 10 --out film.webp")
     with Image.open("film.webp") as film:
-        assert 5 <= film.n_frames <= 10
+        assert film.n_frames == 10
+
+
+def test_allocation_is_animated_by_simulated_time():
+    spec, settings = find_spec("Tasks"), {"n_tasks": 20}
+    contenders = [as_contender(name, scenario_of(spec)) for name in ("kmeans", "random")]
+    ends = [each.metrics["makespan"].mean for each in evaluate(spec, contenders, 1, 0, settings)]
+    animation = animate(spec, settings, contenders, 0, 21, lambda share: None)
+    assert animation.times == pytest.approx(np.linspace(0, max(ends), 21))
+    for film, end in zip(animation.films, ends, strict=True):
+        moving = sum(before != after for before, after in itertools.pairwise(film))
+        assert moving == np.count_nonzero(animation.times[:-1] < end)
 
 
 def test_what_train_wrote_is_tested_on_other_frames():

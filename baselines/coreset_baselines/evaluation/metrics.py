@@ -5,6 +5,7 @@ from coreset_gym.core.worlds import Worlds
 
 MORE_IS_BETTER = frozenset(
     {"return", "served_share", "balance_index", "tasks_done", "on_time_share"}
+    | {"mean_rate", "p5_rate", "fairness"}
 )
 
 

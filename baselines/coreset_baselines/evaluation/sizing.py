@@ -89,10 +89,10 @@ class Sizing:
         first = self.evaluations[0]
         if first.settings.get("demand") == "resampled":
             return [
-                "These days are drawn at random, at the log's own rate through the day. A log of "
-                "one day cannot show how much busier other days are, and its rate is itself "
-                "uncertain, so real days can miss the target more often. Size on a log of more "
-                "days, or add a margin such as demand_scale=1.1."
+                "These days are drawn at the log's own rate, and differ only by chance. One logged "
+                "day cannot show how much busier other days are, so real days can miss the target "
+                "more often. Size on a log of a week or more, or add a margin such as "
+                "demand_scale=1.1."
             ]
         if first.independent_episodes <= 1:
             return ["One day or episode cannot show how others would go, so nothing is claimed."]
