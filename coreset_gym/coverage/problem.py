@@ -88,7 +88,7 @@ class CoverageProblem(Problem):
     @property
     def starts(self) -> Starts:
         given = self.config.robot_starts
-        spread = {None: _NEAR_CENTRE, "random": 0.5}.get(given, 0.0)  # type: ignore[call-overload]
+        spread = _NEAR_CENTRE if given is None else 0.5 * (given == "random")
         leaps = given == "random" or not all(kind.is_convex for kind in self.limit_types)
         return Starts(shared(self.home, float), spread, leaps or None)
 

@@ -27,14 +27,14 @@ def sweep(
         for index in range(tally.n_edges + tally.n_sides):
             if index < tally.n_edges:
                 edge = constraints.edges[index]
-                robot, other = np.int64(edge.robot), np.int64(edge.other)
+                robot, other = edge.robot, edge.other
                 stiffness = _OVER_RELAXATION / (2 if other < limits.n_robots else 1)
                 shift = _tighten(
                     axes, moved, robot, other, edge.length, stiffness, tension[index], pull
                 )
             else:
                 side = constraints.sides[index - tally.n_edges]
-                robot, other = np.int64(side.robot), np.int64(side.other)
+                robot, other = side.robot, side.other
                 # A lone side is settled at once by an exact step.
                 stiffness = (_OVER_RELAXATION if count > 2 else 1) / (1 if other == NOBODY else 2)
                 shift = _press(constraints, index - tally.n_edges, stiffness, pull)

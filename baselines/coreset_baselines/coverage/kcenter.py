@@ -10,11 +10,13 @@ from coreset_baselines.coverage.routes import eject
 from coreset_baselines.coverage.scene import CoverageBaseline, Scene, look, steer
 from coreset_baselines.coverage.search import new_search
 from coreset_baselines.coverage.search.formations import FEW, match
+from coreset_baselines.coverage.walks import new_walks, walk
 from coreset_gym.compiler.jit import inlined, kernel, scratch
 from coreset_gym.compiler.rows import row
 from coreset_gym.core.settings import Settings
 from coreset_gym.geometry.distances import copy_rows, row_square
 
+_TRIALS = 24  # destinations for each robot at each step, among walls
 _STRIDE = 7919  # a prime, so that successive variants start from slots far apart
 
 
@@ -22,6 +24,7 @@ class Memory(NamedTuple):
     restarts: int
     inertia: float
     search: Any
+    walks: Any  # None but among walls
     goals: np.ndarray  # (nodes, axes), the formation that the team is driving to
 
 
@@ -35,7 +38,8 @@ class KCenter(CoverageBaseline):
     def __init__(self, problem: Any, n_worlds: int, options: Options, seed: int) -> None:
         super().__init__(problem, n_worlds, options, seed)
         search, goals = new_search(problem, n_worlds), self.scene.nodes.copy()
-        self.memory = Memory(options.restarts, options.inertia, search, goals)
+        walks = new_walks(problem, self.scene, _TRIALS)
+        self.memory = Memory(options.restarts, options.inertia, search, walks, goals)
 
     def act(self, observations: np.ndarray) -> np.ndarray:
         actions = self.begin(observations)
@@ -52,7 +56,8 @@ def _decide(scenes: Scene, memories: Memory, observations: np.ndarray, actions: 
             copy_rows(scene.limits.axes, scene.nodes, memory.goals)
         if busy:
             _choose_goals(scene, memory)
-            steer(scene, memory.goals, actions[world])
+            if not walk(memory.walks, scene, memory.search, memory.goals, actions[world]):
+                steer(scene, memory.goals, actions[world])
 
 
 @kernel

@@ -46,7 +46,7 @@ class Lloyd(CoverageBaseline):
 
 
 def _best_height(problem: CoverageProblem, bounds: np.ndarray) -> float:
-    moments, heights = rehearse(problem), np.linspace(*bounds, _HEIGHTS)
+    moments, heights = rehearse(problem), np.linspace(bounds[0], bounds[1], _HEIGHTS)
     objective = row(problem.new_objective(1, moments.present.shape[1]), 0)
     rng, costs = np.random.default_rng(0), np.zeros(_HEIGHTS)
     for index in range(len(moments.present)):

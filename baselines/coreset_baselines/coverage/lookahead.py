@@ -10,6 +10,7 @@ from coreset_baselines.coverage.routes import detour, eject
 from coreset_baselines.coverage.scene import CoverageBaseline, Scene, drive, look, roughly
 from coreset_baselines.coverage.search import new_search
 from coreset_baselines.coverage.search.formations import assign, robot_of
+from coreset_baselines.coverage.walks import new_walks, walk
 from coreset_gym.compiler.jit import inlined, kernel, scratch
 from coreset_gym.compiler.rows import row
 from coreset_gym.core.batch import shared
@@ -32,6 +33,7 @@ class Planner(NamedTuple):
     leg_weight: np.ndarray  # shared, (legs,)
     streams: np.ndarray
     search: Any
+    walks: Any  # None but among walls
     forecast: Forecast
     best: Course
     trial: Course
@@ -58,6 +60,7 @@ class Lookahead(CoverageBaseline):
             leg_weight=shared(np.add.reduceat(weights, LEG_STEPS.cumsum() - LEG_STEPS), float),
             streams=self.streams,
             search=new_search(problem, n_worlds),
+            walks=new_walks(problem, self.scene, options.mutations),
             forecast=new_forecast(self.scene),
             best=Course(path, cost),
             trial=Course(path.copy(), cost.copy()),
@@ -82,7 +85,9 @@ def _decide(
         foresee(scene, planner.forecast)
         if busy:
             _improve(scene, planner, planner.streams[POLICY])
-            _set_off(scene, planner.best.path, actions[world])
+            path = planner.best.path
+            if not walk(planner.walks, scene, planner.search, path[3], actions[world]):
+                _set_off(scene, path, actions[world])
 
 
 @kernel
@@ -164,7 +169,7 @@ def _roll(scene: Scene, planner: Planner, plan: Course, start: int, to_beat: flo
         copy_rows(axes, nodes[:n_robots], waypoints)
         copy_rows(axes, plan.path[leg], nodes)
         follow_limits(limits.parts, limits, nodes)
-        project(limits, nodes, waypoints, np.float64(LEG_STEPS[leg]))  # type: ignore[arg-type]
+        project(limits, nodes, waypoints, np.float64(LEG_STEPS[leg]))
         eject(scene.router, nodes[:n_robots])
         cost = planner.search.weigh(scene, planner.forecast.points[leg], nodes, planner.evenness)
         plan.cost[leg + 1] = plan.cost[leg] + planner.leg_weight[leg] * cost

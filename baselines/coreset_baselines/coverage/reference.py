@@ -26,7 +26,12 @@ _SLOTS, _SLOTS_PER_ROBOT = 96, 6
 def play_reference(config: Coverage, seeds: range) -> np.ndarray:
     """The best placement found at each step, for robots with no speed limit."""
     size = min(config.problem().n_seats, max(_SLOTS, _SLOTS_PER_ROBOT * config.n_robots), MAX_SLOTS)
-    view = {"compressor": "net", "coreset_size": size, "max_speed": 1, "reward": None}
+    view: dict[str, Any] = {
+        "compressor": "net",
+        "coreset_size": size,
+        "max_speed": 1,
+        "reward": None,
+    }
     worlds = type(config)(**dict(config.on_map()) | view).build(len(seeds))
     for index, seed in enumerate(seeds):
         worlds.seed(index, seed)

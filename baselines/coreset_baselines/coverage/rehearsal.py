@@ -26,7 +26,7 @@ def rehearse(problem: CoverageProblem) -> Moments:
     """Nets of the clients, at even intervals of a few episodes."""
     config, n_steps = problem.config, min(problem.config.horizon, _MAX_STEPS)
     size = min(problem.n_seats, max(32, 4 * problem.n_robots))
-    view = {"compressor": "net", "coreset_size": size, "reward": None}
+    view: dict[str, Any] = {"compressor": "net", "coreset_size": size, "reward": None}
     per_episode = n_steps * (problem.n_seats + size * problem.n_robots)
     n_episodes = int(np.clip(_WORK // per_episode, 2, _MAX_EPISODES))
     worlds = type(config)(**dict(config) | view).build(n_episodes)

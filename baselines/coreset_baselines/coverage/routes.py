@@ -71,7 +71,7 @@ def survey(routers: Router, seen: Views, observations: np.ndarray) -> None:
         _block(router, free)
         free |= not free.any()
         islands = label(free)[0]
-        cells = [_cell(lattice, *place[:2]) for place in seen.robot_position[world].tolist()]
+        cells = [cell_at(lattice, *place[:2]) for place in seen.robot_position[world].tolist()]
         reachable = np.isin(islands, islands.flat[nearest(free)[cells]])
         router.moves[:], router.refuge[:] = legal_moves(free), nearest(reachable)
 
@@ -89,23 +89,23 @@ def _block(router: Router, free: np.ndarray) -> None:
 @inlined
 def _block_near(lattice: Lattice, shapes: np.ndarray, reach: float, free: np.ndarray) -> None:
     for shape in shapes:
-        low = _cell(lattice, -top(shape, -1.0, 0.0) - reach, -top(shape, 0.0, -1.0) - reach)
-        high = _cell(lattice, top(shape, 1.0, 0.0) + reach, top(shape, 0.0, 1.0) + reach)
+        low = cell_at(lattice, -top(shape, -1.0, 0.0) - reach, -top(shape, 0.0, -1.0) - reach)
+        high = cell_at(lattice, top(shape, 1.0, 0.0) + reach, top(shape, 0.0, 1.0) + reach)
         for line in range(low // lattice.width, high // lattice.width + 1):
             for column in range(low % lattice.width, high % lattice.width + 1):
-                x, y = _centre(lattice, line * lattice.width + column)
+                x, y = centre_of(lattice, line * lattice.width + column)
                 free[line, column] &= not is_near(shape, x, y, reach)
 
 
 @inlined
-def _cell(lattice: Lattice, x: float, y: float) -> int:
+def cell_at(lattice: Lattice, x: float, y: float) -> int:
     column = int(min(max((x - lattice.x) / lattice.side + 0.5, 0), lattice.width - 1))
     line = int(min(max((y - lattice.y) / lattice.side + 0.5, 0), lattice.height - 1))
     return line * lattice.width + column
 
 
 @inlined
-def _centre(lattice: Lattice, cell: int) -> tuple[float, float]:
+def centre_of(lattice: Lattice, cell: int) -> tuple[float, float]:
     line, column = divmod(cell, lattice.width)
     return lattice.x + column * lattice.side, lattice.y + line * lattice.side
 
@@ -115,9 +115,9 @@ def eject(router: Any, places: np.ndarray) -> None:
     """Move each place that the team cannot reach to the nearest that it can."""
     if router is not None:
         for place in places:
-            cell = _cell(router.lattice, place[0], place[1])
+            cell = cell_at(router.lattice, place[0], place[1])
             if router.refuge[cell] != cell:
-                place[0], place[1] = _centre(router.lattice, router.refuge[cell])
+                place[0], place[1] = centre_of(router.lattice, router.refuge[cell])
 
 
 @inlined
@@ -127,12 +127,12 @@ def detour(
     """If something is in the way to the goal, set the ground position to make for, and say so."""
     if router is None:
         return False
-    x, y, cell = goal[0], goal[1], _cell(router.lattice, goal[0], goal[1])
+    x, y, cell = goal[0], goal[1], cell_at(router.lattice, goal[0], goal[1])
     if router.refuge[cell] != cell:
-        x, y = _centre(router.lattice, router.refuge[cell])
+        x, y = centre_of(router.lattice, router.refuge[cell])
     if _is_clear(router.obstacles, place, x, y):
         return False
-    return _follow_path(router, place, np.int64(router.refuge[cell]), speed, target)
+    return _follow_path(router, place, router.refuge[cell], speed, target)
 
 
 @kernel
@@ -154,11 +154,11 @@ def _follow_path(
 ) -> bool:
     """Make for the farthest cell in plain view, among the next few of a shortest path."""
     lattice, onward = router.lattice, np.empty(len(router.moves), np.int32)
-    cell = _entry(router, place)
+    cell = entry_of(router, place)
     if a_star(router.moves, router.offsets, end, cell, onward) == np.inf:
         return False
     for count in range(int(min(_STEPS_AHEAD * speed / lattice.side, 60)) + _CELLS_AHEAD):
-        x, y = _centre(lattice, cell)
+        x, y = centre_of(lattice, cell)
         if count == 0 or _is_clear(router.obstacles, place, x, y):
             target[0], target[1] = x, y
         if cell == end:
@@ -168,14 +168,14 @@ def _follow_path(
 
 
 @inlined
-def _entry(router: Router, place: np.ndarray) -> int:
+def entry_of(router: Router, place: np.ndarray) -> int:
     """The nearest free cell on the robot's own side of whatever it is close to."""
     lattice = router.lattice
-    best, least = np.int64(router.refuge[_cell(lattice, place[0], place[1])]), np.inf
+    best, least = np.int64(router.refuge[cell_at(lattice, place[0], place[1])]), np.inf
     for around in range(25):
         dx, dy = (around + 2) % 5 - 2, (around // 5 + 2) % 5 - 2
-        cell = _cell(lattice, place[0] + dx * lattice.side, place[1] + dy * lattice.side)
-        x, y = _centre(lattice, cell)
+        cell = cell_at(lattice, place[0] + dx * lattice.side, place[1] + dy * lattice.side)
+        x, y = centre_of(lattice, cell)
         square = (x - place[0]) ** 2 + (y - place[1]) ** 2
         if (
             square < least

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from coreset_baselines.baseline import Baseline
-from coreset_baselines.coverage.routes import detour, new_router, survey
+from coreset_baselines.coverage.routes import detour, eject, new_router, survey
 from coreset_gym.compiler.blocks import rows
 from coreset_gym.compiler.jit import inlined, kernel, scratch
 from coreset_gym.core.batch import Record, aligned, records
@@ -74,7 +74,7 @@ class CoverageBaseline(Baseline):
 
     def new_actions(self) -> np.ndarray:
         """Actions that hold every robot still."""
-        return np.zeros((self.n_worlds, *self.problem.action_space.shape), np.float32)
+        return np.zeros((self.n_worlds, self.problem.n_robots * len(self.problem.axes)), np.float32)
 
     def begin(self, observations: np.ndarray) -> np.ndarray:
         """As `new_actions`, for a baseline that steers: it maps any new episode's obstacles."""
@@ -137,6 +137,7 @@ def steer(scene: Scene, goals: np.ndarray, action: np.ndarray) -> None:
     limits, braking = scene.limits, scene.max_acceleration
     targets = scratch((limits.n_robots, len(limits.axes)), np.float64)
     copy_rows(limits.axes, goals[: limits.n_robots], targets)
+    eject(scene.router, targets)
     for robot in range(limits.n_robots):
         place, target = scene.nodes[robot], targets[robot]
         if detour(scene.router, place, goals[robot], limits.speed[robot], target):

@@ -42,7 +42,8 @@ class Controller:
 
     def reset(self) -> None:
         """Forget all earlier calls, as at the start of an episode."""
-        self._env.worlds = self._world = MeasuredWorld(self._env.worlds.problem, self._seed)
+        problem: Any = self._env.worlds.problem
+        self._env.worlds = self._world = MeasuredWorld(problem, self._seed)
         self._policy: Any = None  # made at the first step, when a factory can look at the world
         self._ids, self._seats = np.empty(0, int), np.empty(0, int)
 

@@ -36,13 +36,19 @@ _DEFAULTS = {
     "shows": staticmethod(lambda config: ((), ())),
     "observe": _nothing_of_four,
     "read": _nothing_of_one,
-    "is_convex": False,  # whether a straight move joins any two placements that keep it
+    "is_convex": False,
 }
 
 
 def limit[Class: type](cls: Class) -> Class:
     """Make a NamedTuple a limit, which does nothing where it defines nothing."""
     return part(cls, _DEFAULTS)
+
+
+def convex[Class: type](cls: Class) -> Class:
+    """Say that the robots can start anywhere that a straight move from a feasible place leads."""
+    cls.is_convex = True  # type: ignore[attr-defined]
+    return cls
 
 
 @part

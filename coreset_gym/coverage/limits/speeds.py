@@ -6,15 +6,14 @@ import numpy as np
 
 from coreset_gym.compiler.jit import kernel
 from coreset_gym.core.layout import Field
-from coreset_gym.coverage.limits.parts import limit
+from coreset_gym.coverage.limits.parts import convex, limit
 from coreset_gym.geometry.reach import Limits
 
 
+@convex
 @limit
 class MixedSpeeds(NamedTuple):
     most: float  # that an observation shows
-
-    is_convex = True  # type: ignore[misc]
 
     @staticmethod
     def new(problem: Any, n_worlds: int) -> MixedSpeeds:

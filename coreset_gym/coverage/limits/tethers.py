@@ -6,17 +6,16 @@ import numpy as np
 
 from coreset_gym.compiler.jit import kernel
 from coreset_gym.core.batch import shared
-from coreset_gym.coverage.limits.parts import limit
+from coreset_gym.coverage.limits.parts import convex, limit
 from coreset_gym.coverage.views.layout import note_edge
 from coreset_gym.geometry.constraints import EDGE, Constraints, require_within
 from coreset_gym.geometry.reach import Limits
 
 
+@convex
 @limit
 class Tethers(NamedTuple):
     edges: np.ndarray  # shared EDGE
-
-    is_convex = True  # type: ignore[misc]
 
     @staticmethod
     def new(problem: Any, n_worlds: int) -> Tethers:

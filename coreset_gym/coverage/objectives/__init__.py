@@ -6,9 +6,7 @@ and the planners give it weighted slots. It may also define:
 
     reward_scale(problem)      static: the cost that a reward of -1 stands for; else the diagonal
     vacant_cost(problem)       static: the cost with no robot at all; else `reward_scale`
-    is_smooth                  True if it has no plateaus, on which planners would need a guide
-    metrics                    names of further readings, which `report` keeps
-    report(self, demand, readings)   after `cost`, for the step
+    report(self, demand, readings)   after `cost`, keeps the metrics that `@reporting` names
     costs_without(self, demand, nodes, n_robots, spare, costs)   to beat leaving out each in turn
 """
 

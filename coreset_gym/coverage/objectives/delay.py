@@ -9,7 +9,14 @@ import numpy as np
 
 from coreset_gym.compiler.jit import inlined, kernel, scratch, stage
 from coreset_gym.core.batch import Record, aligned
-from coreset_gym.coverage.objectives.parts import Demand, objective, running_mean, total_weight
+from coreset_gym.coverage.objectives.parts import (
+    Demand,
+    objective,
+    reporting,
+    running_mean,
+    smooth,
+    total_weight,
+)
 from coreset_gym.coverage.objectives.percentile import quantile
 from coreset_gym.coverage.objectives.radio import Radio, capacity, f32, gain, new_radio
 from coreset_gym.geometry.distances import BLOCK, bits, from_bits
@@ -17,15 +24,14 @@ from coreset_gym.geometry.distances import BLOCK, bits, from_bits
 _LANES = 32
 
 
+@reporting("mean_rate", "p5_rate", "fairness")
+@smooth
 @objective
 class Delay(NamedTuple):
     radio: Radio
     band: float  # in megahertz
     owners: np.ndarray  # (points,) int32, the strongest robot
     rates: np.ndarray  # (points,) float32, in megabits a second
-
-    is_smooth = True  # type: ignore[misc]
-    metrics = ("mean_rate", "p5_rate", "fairness")  # type: ignore[misc]
 
     @staticmethod
     def new(problem: Any, n_worlds: int, n_points: int) -> Delay:

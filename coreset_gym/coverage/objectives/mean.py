@@ -6,16 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from coreset_gym.compiler.jit import kernel, stage
-from coreset_gym.coverage.objectives.parts import Demand, Nearest, Spare, measure, objective
+from coreset_gym.coverage.objectives.parts import Demand, Nearest, Spare, measure, objective, smooth
 
 _UNIT = 2.0**27  # sums in fixed point vectorise, and are the same in any order
 
 
+@smooth
 @objective
 class Mean(NamedTuple):
     nearest: Nearest
-
-    is_smooth = True  # type: ignore[misc]
 
     @staticmethod
     def new(problem: Any, n_worlds: int, n_points: int) -> Mean:
@@ -51,4 +50,4 @@ def mean_root(squares: np.ndarray, weight: np.ndarray) -> float:
         distance = np.int32(np.sqrt(squares[i]) * np.float32(_UNIT))
         total += np.int64(distance) * np.int32(weight[i])
         count = np.int32(count + weight[i])
-    return total / _UNIT / max(count, 1)
+    return int(total) / _UNIT / max(int(count), 1)

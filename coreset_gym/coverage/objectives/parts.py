@@ -1,5 +1,6 @@
 """What all objectives share."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -101,6 +102,22 @@ _DEFAULTS = {
 def objective[Class: type](cls: Class) -> Class:
     """Make a NamedTuple an objective, with defaults for all but `new` and `cost`."""
     return part(cls, _DEFAULTS)
+
+
+def smooth[Class: type](cls: Class) -> Class:
+    """Say that an objective has no plateaus, across which planners would need a guide."""
+    cls.is_smooth = True  # type: ignore[attr-defined]
+    return cls
+
+
+def reporting[Class: type](*metrics: str) -> Callable[[Class], Class]:
+    """Name the further readings that an objective's `report` keeps."""
+
+    def mark(cls: Class) -> Class:
+        cls.metrics = metrics  # type: ignore[attr-defined]
+        return cls
+
+    return mark
 
 
 class Spare(NamedTuple):
