@@ -105,7 +105,7 @@ def cell_at(lattice: Lattice, x: float, y: float) -> int:
 
 
 @inlined
-def centre_of(lattice: Lattice, cell: int) -> tuple[float, float]:
+def centre_of(lattice: Lattice, cell: Any) -> tuple[float, float]:
     line, column = divmod(cell, lattice.width)
     return lattice.x + column * lattice.side, lattice.y + line * lattice.side
 
@@ -132,7 +132,7 @@ def detour(
         x, y = centre_of(router.lattice, router.refuge[cell])
     if _is_clear(router.obstacles, place, x, y):
         return False
-    return _follow_path(router, place, router.refuge[cell], speed, target)
+    return _follow_path(router, place, np.int64(router.refuge[cell]), speed, target)
 
 
 @kernel
@@ -150,12 +150,12 @@ def _is_clear(obstacles: Obstacles, place: np.ndarray, x: float, y: float) -> bo
 
 @allocating_kernel
 def _follow_path(
-    router: Router, place: np.ndarray, end: int, speed: float, target: np.ndarray
+    router: Router, place: np.ndarray, end: np.int64, speed: float, target: np.ndarray
 ) -> bool:
     """Make for the farthest cell in plain view, among the next few of a shortest path."""
     lattice, onward = router.lattice, np.empty(len(router.moves), np.int32)
     cell = entry_of(router, place)
-    if a_star(router.moves, router.offsets, end, cell, onward) == np.inf:
+    if a_star(router.moves, router.offsets, int(end), cell, onward) == np.inf:
         return False
     for count in range(int(min(_STEPS_AHEAD * speed / lattice.side, 60)) + _CELLS_AHEAD):
         x, y = centre_of(lattice, cell)

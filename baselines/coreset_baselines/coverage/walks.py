@@ -75,7 +75,7 @@ def _choose(walks: Walks, scene: Scene, search: Any, formation: np.ndarray) -> N
 
 
 @kernel
-def _suggest(walks: Walks, scene: Scene, formation: np.ndarray, best: int) -> np.int64:
+def _suggest(walks: Walks, scene: Scene, formation: np.ndarray, best: np.int64) -> np.int64:
     """A cell near the best so far, near a place in the formation, or near where a slot will be."""
     router, stream = scene.router, scene.clock.stream
     kind, (x, y) = uniform(stream), centre_of(router.lattice, best)
@@ -93,7 +93,7 @@ def _suggest(walks: Walks, scene: Scene, formation: np.ndarray, best: int) -> np
 
 @kernel
 def _lay_out(
-    router: Router, lengths: np.ndarray, end: int, speed: float, places: np.ndarray
+    router: Router, lengths: np.ndarray, end: np.int64, speed: float, places: np.ndarray
 ) -> None:
     """Set where a robot is after each leg of its walk to a cell, by going back from there."""
     cell, steps = end, 0
