@@ -66,7 +66,7 @@ class Routing(Allocation):
         if not is_instance(self.instance):
             raise ValueError(
                 f"Routing reads VRPLIB, Solomon and Li and Lim files, and {self.instance} is none "
-                "of these. TaskLog reads a table with loads and windows, and Tasks one of positions."
+                "of these. TaskLog reads a table with loads and windows."
             )
         file = read_routing(self.instance)
         listing = _listing(file, self.instance)

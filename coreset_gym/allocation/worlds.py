@@ -102,15 +102,13 @@ class AllocationWorlds(Worlds):
         return self._team_views()[0]
 
     def robot_action_masks(self) -> np.ndarray:
-        """Robots that are not free can only wait, so often no view need be made."""
+        """If each world's chooser is its only free robot, the others wait, and need no view."""
         self.require_reset()
-        state = self.state
-        is_free = state.robots["status"] == FREE
-        if self._offers or (is_free.sum(axis=1) != (state.clock["chooser"] != NOBODY)).any():
+        is_free = self.state.robots["status"] == FREE
+        if self._offers or np.count_nonzero(is_free) != self.n_worlds:
             return self._team_offers()[1].copy()
-        masks = np.zeros((*is_free.shape, state.mask.shape[1]), bool)
-        masks[..., -1] = True
-        masks[is_free] = state.mask[state.clock["chooser"] != NOBODY]
+        masks = np.zeros((*is_free.shape, self.state.mask.shape[1]), bool)
+        masks[..., -1], masks[is_free] = True, self.state.mask
         return masks
 
     def _team_offers(self) -> tuple[np.ndarray, np.ndarray]:

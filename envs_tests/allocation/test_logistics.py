@@ -250,10 +250,24 @@ def test_a_recorded_episode(name, cost):
         ({}, {"capacity": [3, 3], "n_robots": 3}, "capacity has 2 values for 3 robots"),
         ({}, {"max_speed": [1, 0]}, "max_speed.*greater than 0"),
         ({}, {"capacity": float("nan")}, "capacity"),
-        ({"load": None}, {"capacity": 0.5, "columns": {"load": None}}, "weighs 1"),
         ({}, {"show_slots": False}, "n_slots='all'"),
     ],
 )
 def test_what_no_robot_could_serve_is_refused(change, settings, cause):
     with pytest.raises(ValueError, match=cause):
         orders(ORDERS | change, **settings)
+
+
+def test_a_task_with_no_load_weighs_one():
+    with pytest.raises(ValueError, match="weighs 1"):
+        make("Routing", instance=[(0, 0), (1, 1)], capacity=0.5)
+
+
+@pytest.mark.parametrize("name", ["Deliveries", "TaskStream"])
+def test_in_turns_each_robots_mask_is_that_of_its_view(name):
+    env, rng = coreset_gym.aec_env(name, n_tasks=12), np.random.default_rng(0)
+    env.reset(seed=0)
+    while not any(env.terminations.values()):
+        for agent, info in env.infos.items():
+            assert (env.layout.split(env.observe(agent)).mask == info["action_mask"]).all()
+        env.step(rng.choice(np.flatnonzero(env.last()[-1]["action_mask"])))
