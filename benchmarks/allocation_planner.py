@@ -1,97 +1,115 @@
-"""The planner against published min-max tours, and against PyVRP on total distance.
+"""The planning baselines against published values, each through its environment.
 
-    python benchmarks/allocation_planner.py DATA
+    python benchmarks/allocation_planner.py DATA [tours] [routing] [deliveries] [growth] [huge]
 
-DATA holds tsplib/<name>.tsp, and reference/minmax_mtsp.csv with the columns instance, robots and
-best_in_source.
+DATA holds tsplib/, cvrp/ and routing/ with the instances, and reference/ with minmax_mtsp.csv,
+minmax_mtsp_large.csv and routing.csv. Times are CPU seconds for a whole episode.
 """
 
 import argparse
 import csv
+import resource
 import time
 from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
-import pyvrp
-from pyvrp.stop import MaxIterations
 
-from coreset_baselines import env_settings, make_policy
-
-SCALE = 1_000  # PyVRP's distances are integers
+from coreset_baselines import env_settings, evaluate, make_policy
 
 
-def play(seed, **settings):
-    """One episode of the planner: its environment, its cost and the CPU seconds that it took."""
-    began = time.process_time()
-    env = gym.make("CoresetGym/Tasks-v0", **env_settings("planner"), **settings)
-    policy = make_policy("planner", env, seed=seed)
+def play(scenario, baseline, seed, options=None, **settings):
+    """The last info of one episode, with its steps and its seconds."""
+    began, steps = time.process_time(), 0
+    env = gym.make(f"CoresetGym/{scenario}-v0", **env_settings(baseline), **settings)
+    policy = make_policy(baseline, env, seed=seed, **options or {})
     observation, info = env.reset(seed=seed)
     while "cost" not in info:
-        observation, *_, info = env.step(policy(observation))
-    return env.unwrapped, info["cost"], time.process_time() - began
+        (observation, *_, info), steps = env.step(policy(observation)), steps + 1
+    return info | {"steps": steps, "seconds": time.process_time() - began}
 
 
-def min_max(data, seed):
+def cases(data, name):
+    return list(csv.DictReader((data / "reference" / name).read_text().splitlines()))
+
+
+def tours(data, seed):
+    """The longest of several tours from one depot."""
     print("instance  robots  published       ours     gap  seconds")
-    gaps, slowest = [], 0.0
-    for case in csv.DictReader((data / "reference/minmax_mtsp.csv").read_text().splitlines()):
-        name, robots, best = case["instance"], int(case["robots"]), float(case["best_in_source"])
-        _, cost, seconds = play(
-            seed,
-            instance=data / f"tsplib/{name}.tsp",
-            n_robots=robots,
-            robot_starts="depot",
-            return_home=True,
-        )
-        print(
-            f"{name:9} {robots:6} {best:10.1f} {cost:10.1f} {cost / best - 1:7.2%} {seconds:8.2f}"
-        )
-        if name != "kroA200":
-            gaps.append(cost / best - 1)
-            slowest = max(slowest, seconds)
-    print(f"mTSPLib, {len(gaps)} cases: mean gap {np.mean(gaps):.2%}, slowest {slowest:.2f} s")
+    small = cases(data, "minmax_mtsp.csv")
+    gaps = []
+    for case in small + cases(data, "minmax_mtsp_large.csv")[1:]:
+        name, robots = case["instance"], int(case["robots"])
+        best = float(case.get("best_in_source") or case["longest_tour"])
+        team = {"n_robots": robots, "robot_starts": "depot", "return_home": True}
+        info = play("Tasks", "planner", seed, instance=data / f"tsplib/{name}.tsp", **team)
+        cost, seconds = info["cost"], info["seconds"]
+        gaps.append(cost / best - 1)
+        print(f"{name:9} {robots:6} {best:10.1f} {cost:10.1f} {gaps[-1]:7.2%} {seconds:8.1f}")
+    print(f"The 16 cases of mTSPLib: {np.mean(gaps[:16]):.2%} on average")
 
 
-def pyvrp_distance(tasks, starts, closed, iterations):
-    """Each robot is a vehicle type at its own depot. The way home is free on open routes."""
-    points = np.concatenate([starts, tasks])
-    legs = np.linalg.norm(points[:, None] - points, axis=2)
-    legs[:, : len(starts)] *= closed
-    rounded = np.round(legs * SCALE).astype(np.int64)
-    problem = pyvrp.ProblemData(
-        locations=[pyvrp.Location(x, y) for x, y in points],
-        clients=[pyvrp.Client(i) for i in range(len(starts), len(points))],
-        depots=[pyvrp.Depot(i) for i in range(len(starts))],
-        vehicle_types=[pyvrp.VehicleType(start_depot=i, end_depot=i) for i in range(len(starts))],
-        distance_matrices=[rounded],
-        duration_matrices=[np.zeros_like(rounded)],
-    )
-    return pyvrp.solve(problem, MaxIterations(iterations), seed=0, display=False).cost() / SCALE
+def routing(data, seed):
+    """Total distance under capacities and windows. The X files' values are of rounded legs."""
+    for baseline in ("planner", "pyvrp"):
+        play("Routing", baseline, 0, {"iterations": 10}, n_tasks=5)
+        print(f"{baseline:24} published       ours     gap  on time  seconds")
+        gaps = []
+        for case in cases(data, "routing.csv"):
+            info = play("Routing", baseline, seed, instance=data / case["file"])
+            best, length = float(case["distance"]), info["total_distance"]
+            gap = length / best - 1
+            if info["steps"] < 500:
+                gaps.append(max(gap, 0))
+            shares = f"{gap:7.2%} {info['on_time_share']:8.0%}"
+            print(f"{case['file']:23} {best:10.1f} {length:10.1f} {shares} {info['seconds']:8.1f}")
+        print(f"The {len(gaps)} files of up to 200 nodes: {np.mean(gaps):.2%} on average")
 
 
-def total_distance(seed, episodes=4, iterations=2_000):
-    print(f"\ntasks  routes  PyVRP ({iterations} iterations)  ours  gap  worst gap")
-    for n_tasks, closed in [(50, False), (50, True), (200, False)]:
-        theirs, ours = np.empty((2, episodes))
-        for i in range(episodes):
-            env, ours[i], _ = play(
-                seed + i, n_tasks=n_tasks, return_home=closed, objective="distance"
-            )
-            theirs[i] = pyvrp_distance(env.tasks, env.starts, closed, iterations)
-        print(
-            f"{n_tasks:5}  {'closed' if closed else 'open':6}  {theirs.mean():.1f}  "
-            f"{ours.mean():.1f}  {ours.sum() / theirs.sum() - 1:.2%}  {max(ours / theirs) - 1:.2%}"
-        )
+def deliveries(data, seed, episodes=16):
+    policies = ["first_come", "nearest", "auction", "planner"]
+    found = evaluate("Deliveries", policies, episodes, seed, reference=True, workers=1)
+    unparked = evaluate("Deliveries", policies[2:], episodes, seed, {"n_parking": 0}, workers=1)
+    first = found.results[0].episodes["cost"].mean()
+    rows = [(each.policy, each) for each in (*found.results, found.reference)]
+    for label, result in rows + [(f"{each.policy}, no parking", each) for each in unparked.results]:
+        means = {name: values.mean() for name, values in result.episodes.items()}
+        on_time = f"{means['on_time_share']:.1%} on time" if "on_time_share" in means else ""
+        print(f"{label:30} {means['cost']:7.1f} {means['cost'] / first:5.2f}  {on_time}")
+
+
+def growth(data, seed):
+    """How the time grows with the robots and the tasks."""
+    for baseline in ("auction", "tuned", "cbba", "planner"):
+        play("TaskStream", baseline, 0, n_tasks=120)
+        for count in (250, 500, 1_000):
+            seconds = play("TaskStream", baseline, seed, n_tasks=count)["seconds"]
+            print(f"{baseline} on TaskStream, {count} tasks and as many again: {seconds:.2f} s")
+    info = play("Tasks", "auction", seed, n_tasks=500, n_robots=500)
+    print(f"auction, 500 robots and 500 tasks: {info['steps']} steps, {info['seconds']:.2f} s")
+    for count in (100, 1_000, 10_000):
+        laps = [
+            play("Tasks", "planner", seed, {"iterations": iterations}, n_tasks=count)["seconds"]
+            for iterations in (0, 200_000)
+        ]
+        print(f"planner, {count} tasks: {(laps[1] - laps[0]) / 0.2:.1f} us an iteration")
+
+
+def huge(data, seed, count=100_000):
+    info = play("Tasks", "planner", seed, n_tasks=count)
+    ideal = 0.7124 * np.sqrt(count * 100**2) / 5  # one shortest tour, split evenly
+    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    print(f"{count} tasks: {info['cost'] / ideal - 1:.1%} above a fifth of the shortest tour,")
+    print(f"in {info['seconds']:.0f} s and {memory:.2f} GB")
 
 
 if __name__ == "__main__":
+    parts = {each.__name__: each for each in (tours, routing, deliveries, growth, huge)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
+    parser.add_argument("parts", nargs="*", choices=parts)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--skip-pyvrp", action="store_true")
     arguments = parser.parse_args()
-    play(0, n_tasks=3)  # loads or compiles the kernels
-    min_max(arguments.data, arguments.seed)
-    if not arguments.skip_pyvrp:
-        total_distance(arguments.seed)
+    play("Tasks", "planner", 0, n_tasks=3)  # loads or compiles the kernels
+    for name in arguments.parts or parts:
+        parts[name](arguments.data, arguments.seed)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium import Space
+from gymnasium.error import ResetNeeded
 from gymnasium.vector import AsyncVectorEnv
 
 from coreset_baselines.baseline import OBSERVATION, STATE, VIEW, Baseline
@@ -16,6 +17,12 @@ from coreset_gym.core.problem import Problem
 from coreset_gym.core.worlds import Worlds
 
 Act = Callable[[Any], Any]
+
+_NOT_PRESENT = (
+    "This policy reads the environment that it was made for, and the observation is not that "
+    "environment's present one. Make a policy for each environment, and hand it the latest "
+    "observation unchanged."
+)
 
 
 def worlds_of(env: Any) -> Worlds:
@@ -113,7 +120,7 @@ class Policy:
         if self.sees == VIEW and not self._problem.takes_turns:
             return self._on_views(self._views_for(observations)).reshape(len(observations), -1)
         if self.sees == STATE:
-            self._require_present(observations, self._worlds.observe())
+            self._require_present(observations, self._observe())
             self.baseline.watch(self._worlds.state)
         return self.baseline.act(observations)
 
@@ -134,7 +141,7 @@ class Policy:
                 "Hand it env.state(), or choose a policy that acts on a robot's view."
             )
         if self.sees == STATE:
-            self._require_present(views, worlds.robot_observations(worlds.observe()))
+            self._require_present(views, worlds.robot_observations(self._observe()))
             self.baseline.watch(worlds.state)
         return self.baseline.act_together(_as_view(problem, views))
 
@@ -142,17 +149,19 @@ class Policy:
         """The views that go with central observations, from the worlds if those lack them."""
         views = self._problem.robot_views(observations)
         if views is None:
-            self._require_present(observations, self._worlds.observe())
+            self._require_present(observations, self._observe())
             views = self._worlds.robot_observations(observations)
         return views.reshape(-1, views.shape[-1])
 
+    def _observe(self) -> np.ndarray:
+        try:
+            return self._worlds.observe()
+        except ResetNeeded:
+            raise ValueError(_NOT_PRESENT) from None
+
     def _require_present(self, given: np.ndarray, present: np.ndarray) -> None:
         if not np.array_equal(given.ravel(), present.ravel()):
-            raise ValueError(
-                "This policy reads the environment that it was made for, and the observation is "
-                "not that environment's present one. Make a policy for each environment, and hand "
-                "it the latest observation unchanged."
-            )
+            raise ValueError(_NOT_PRESENT)
 
     def _by_agent(self, actions: np.ndarray) -> dict[str, np.ndarray]:
         return dict(zip(_agents(self._problem), actions, strict=True))

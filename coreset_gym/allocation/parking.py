@@ -18,12 +18,12 @@ def renew_spots(world: State, logistics: Logistics | None) -> None:
     if len(spots) and clock.n_released >= clock.next_spots:
         n_recent = min(clock.n_released, max(MIN_RECENT, RECENT_PER_SPOT * len(spots)))
         first = clock.n_released - n_recent
-        _choose_spots(world.places[first : clock.n_released], first, world.table, spots)
+        choose_spots(world.places[first : clock.n_released], first, world.table, spots)
         clock.next_spots = clock.n_released + n_recent // _RENEWALS
 
 
 @stage
-def _choose_spots(recent: np.ndarray, first: int, table: np.ndarray, spots: np.ndarray) -> None:
+def choose_spots(recent: np.ndarray, first: int, table: np.ndarray, spots: np.ndarray) -> None:
     """Greedy k-median: each spot is the recent place that most lowers the distance to a spot."""
     n = len(recent)
     ways, nearest = scratch((n, n), np.float32), scratch(n, np.float32)

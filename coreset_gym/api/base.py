@@ -27,12 +27,19 @@ class Adapter:
     _fixed: frozenset[str] = frozenset()  # the settings, and the arrays that the worlds expose
 
     def _build(
-        self, scenario: str, n_worlds: int, render_mode: str | None, settings: dict[str, Any]
+        self,
+        scenario: str | Worlds,
+        n_worlds: int,
+        render_mode: str | None,
+        settings: dict[str, Any],
     ) -> None:
         if render_mode not in (None, *METADATA["render_modes"]):
             raise ValueError(f"render_mode must be 'rgb_array' or None, not {render_mode!r}.")
         self.render_mode = render_mode
-        self.worlds = worlds = resolve(scenario)(**settings).build(n_worlds)
+        is_built = isinstance(scenario, Worlds)  # as those of a real team are
+        self.worlds = worlds = (
+            scenario if is_built else resolve(scenario)(**settings).build(n_worlds)
+        )
         self.layout, self.view_layout = worlds.layout, worlds.view_layout
         self._fixed = frozenset([*worlds.exposed, *type(worlds.config).model_fields])
 

@@ -14,7 +14,7 @@ from coreset_gym.core.actions import checked_actions
 from coreset_gym.core.checks import require_count
 from coreset_gym.core.snapshots import Snapshot
 from coreset_gym.core.streams import checked_seed
-from coreset_gym.core.worlds import RESET, STEP
+from coreset_gym.core.worlds import RESET, STEP, Worlds
 
 Info = dict[str, Any]
 Outcome = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Info]
@@ -25,7 +25,7 @@ class BatchEnv(Adapter, VectorEnv):
 
     def __init__(
         self,
-        scenario: str,
+        scenario: str | Worlds,
         num_envs: int = 1,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         threads: int = 1,

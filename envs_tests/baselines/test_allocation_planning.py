@@ -175,7 +175,10 @@ def test_after_a_restore_to_a_moment_it_never_saw_a_planner_plans_afresh():
 
 def test_a_planner_refuses_a_twin_and_a_noisy_observation():
     env, twin = (make(**env_settings("auction")) for _ in range(2))
-    policy, (observation, _) = make_policy("auction", env), env.reset(seed=0)
+    policy = make_policy("auction", env)
+    with pytest.raises(ValueError, match="not that environment's present one"):
+        policy(twin.reset(seed=0)[0])
+    observation, _ = env.reset(seed=0)
     for other in (twin.reset(seed=1)[0], observation + 1e-3):
         with pytest.raises(ValueError, match="not that environment's present one"):
             policy(other)

@@ -30,7 +30,7 @@ class Planned(Baseline):
     prefers: ClassVar[dict[str, Any]] = {"wake": "news", "show_slots": "few"}
     sees = STATE
     talks: ClassVar[bool] = False  # whether it counts messages
-    parks: ClassVar[bool] = False
+    parks = False  # whether it sends idle robots to the parking spots
     patches: ClassVar[bool] = True
 
     def __init__(self, problem: Any, n_worlds: int, options: Any, seed: int) -> None:
@@ -41,7 +41,7 @@ class Planned(Baseline):
         self._current: list[Draft | None] = [None] * n_worlds
         self._messages = np.zeros(n_worlds, np.int64)
         self._drafts = Drafts()
-        self._parks = self.parks and "distance" not in problem.weights  # or it has a price
+        self.parks &= "distance" not in problem.weights  # or the way there would have a price
 
     @abstractmethod
     def solve(self, backlog: Backlog, solution: Solution, n_new: int, stream: np.ndarray) -> int:
@@ -76,7 +76,7 @@ class Planned(Baseline):
         """For some robots of each world: a task's number, or `~action` for any other action."""
         self.catch_up()
         choices, lost = np.empty_like(robots), np.empty(self.n_worlds, bool)
-        arguments = (self.state, self._orders, self.problem.actions, self._parks, robots)
+        arguments = (self.state, self._orders, self.problem.actions, self.parks, robots)
         if choose_actions(*arguments, choices, lost):
             for index in np.flatnonzero(lost).tolist():
                 self.replan(index, whole=True)

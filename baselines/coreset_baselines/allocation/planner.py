@@ -11,7 +11,7 @@ from coreset_baselines.allocation.routing.annealing import anneal
 from coreset_baselines.allocation.routing.backlog import Backlog, Solution
 from coreset_gym.core.settings import Settings
 
-_MOST = 1_600_000  # iterations in a default budget, unless that leaves too few for each task
+_MOST = 1_500_000  # iterations in a default budget, unless that leaves too few for each task
 _FEWEST_PER_TASK = 50
 _PER_STREAM = 150_000  # iterations for all the plans of an episode in which tasks keep coming
 _USUAL_ROUTE = 30  # stops
@@ -57,4 +57,4 @@ def default_budget(backlog: Backlog) -> int:
     if not (backlog.timed or backlog.pooled):
         return plain
     # An iteration then works out anew the times and loads of the routes that it changes.
-    return int(plain / (4 * max(backlog.n_stops / len(backlog.robots) / _USUAL_ROUTE, 1)))
+    return int(plain / (5 * max(backlog.n_stops / len(backlog.robots) / _USUAL_ROUTE, 1)))

@@ -53,7 +53,7 @@ class PyVrp(Planned):
         if (backlog.stops["carrier"] != NOBODY).any() or backlog.robots["used"].any():
             raise ValueError("The baseline 'pyvrp' plans once, and cannot take over loaded robots.")
         data, fleets = _translate(backlog)
-        iterations = self.options.iterations or (3_000 if data.num_shipments else 15_000)
+        iterations = self.options.iterations or (3_500 if data.num_shipments else 9_000)
         stop, seed = pyvrp.stop.MaxIterations(iterations), below(stream, 2**31)
         with warnings.catch_warnings(
             action="ignore", category=pyvrp.exceptions.PenaltyBoundWarning

@@ -52,6 +52,7 @@ def read_task_log(
     locations: Any = None,
     priorities: Mapping[str, float] | None = None,
     on_map_in_metres: bool = False,
+    live: bool = False,
 ) -> TaskTable:
     """Read a table of tasks. Call `report.warn()` to pass on what was dropped.
 
@@ -62,13 +63,14 @@ def read_task_log(
         locations: A table of names and positions, or a dict of them, for a log that names places.
         priorities: The weight of each word in the column of priorities.
         on_map_in_metres: Whether positions must come out in metres.
+        live: Whether these are a real fleet's open tasks, whose times may be any numbers.
     """
     with open_columns(source, TASKS, _ORDER, columns) as found:
         table = found.table
         if not (table.header or found.given) and table.width in (3, 4, 6):
             found.assumed = {role: column for column, role in enumerate(_ORDER[: table.width])}
         _load(found)
-        release = _read_releases(found, time_format)
+        release = _read_releases(found, time_format, live)
         ends = _read_ends(found, locations)
         delivered = ~np.isnan(ends[1].values[:, 0]) if ends[1:] else np.zeros_like(table.kept)
         terms = read_windows(found, release, time_format, delivered) | read_terms(found, priorities)
@@ -129,7 +131,7 @@ def _load(columns: Columns) -> None:
     table.drop(totals, "totals")
 
 
-def _read_releases(columns: Columns, time_format: str | None) -> Times:
+def _read_releases(columns: Columns, time_format: str | None, live: bool) -> Times:
     table = columns.table
     table.report.units["time"] = "s"
     if unused.lacks_times(columns):
@@ -139,11 +141,12 @@ def _read_releases(columns: Columns, time_format: str | None) -> Times:
     if not times.clock.is_numeric:
         return times
     column = columns.used["t"]
-    table.drop(times.values < 0, f"a negative time in {table.name(column)}")
+    table.drop((times.values < 0) & (not live), f"a negative time in {table.name(column)}")
     kept = times.values[table.kept]
     first = float(kept.min())
     unit = SECONDS[times.unit] if times.unit else seconds_in_unit(table, column)
-    if unit is None and are_serial_days(kept) and 0 < np.ptp(kept) < 366:  # few logs are so brief
+    is_brief = not live and 0 < np.ptp(kept) < 366  # few logs are
+    if unit is None and is_brief and are_serial_days(kept):
         raise checks.may_be(table, column, "a spreadsheet's date", "days")
     if unit is None and first > _UNIX:
         unit = 1e-3 ** (np.log10(first / _UNIX) // 3)
