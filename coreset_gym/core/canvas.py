@@ -102,6 +102,10 @@ class Canvas:
         corners = self._pixels(points).ravel().tolist()
         self._draw.line(corners, colour, round(width * _OVERSAMPLING), joint="curve")
 
+    def lines(self, starts: ArrayLike, ends: ArrayLike, colour: Colour, width: float) -> None:
+        for line in np.c_[self._pixels(starts), self._pixels(ends)].tolist():
+            self._draw.line(line, colour, round(width * _OVERSAMPLING))
+
     def finish(self, caption: str) -> np.ndarray:
         """The picture under a line of text, (height, width, 3) uint8."""
         self._draw.rectangle((0, 0, self._image.width, _CAPTION * _OVERSAMPLING), "white")

@@ -11,11 +11,13 @@ from coreset_gym.coverage.objectives.cover import Cover
 from coreset_gym.coverage.objectives.parts import Nearest
 from coreset_gym.coverage.problem import CoverageProblem
 from coreset_gym.coverage.state import World
+from coreset_gym.coverage.views.mates import NOBODY
 from coreset_gym.geometry.nearest import find_nearest
 from coreset_gym.geometry.trees import spanning_tree
 
 _ROBOT, _CORESET, _LINK, _, _TETHER = PALETTE[:5]
 _WHITE, _OBSTACLE, _WALL = (255, 255, 255), (120, 130, 146, 150), (78, 88, 104)
+_SENSED, _HEARD = (240, 200, 70, 40), (*INK, 90)
 _MAX_DOTS = 20_000  # beyond this, clients are thinned evenly; the coreset shows the outliers
 _FEW = 24  # robots, up to which each is drawn large, with its height and its reach
 
@@ -34,6 +36,7 @@ def draw(problem: CoverageProblem, world: World) -> np.ndarray:
         height = robot[2:] - arena[0, 2:]
         footprint = max(radius**2 - height @ height, 0) ** 0.5
         canvas.discs(robot, footprint, (*_ROBOT, 22), (*_ROBOT, 90))
+    _draw_senses(canvas, problem, world, robots)
     if obstacles := find_part(world.limits.parts, Obstacles):
         _draw_shapes(canvas, problem, obstacles.shapes, _OBSTACLE)
         _draw_shapes(canvas, problem, obstacles.walls.shapes, _WALL)
@@ -67,6 +70,22 @@ def _service(problem: CoverageProblem, world: World) -> tuple[np.ndarray, float]
     if problem.objective_type is Cover:
         radius = float(squares.max()) ** 0.5 * problem.frame.scale
     return getattr(world.objective, "owners", owners), radius
+
+
+def _draw_senses(
+    canvas: Canvas, problem: CoverageProblem, world: World, robots: np.ndarray
+) -> None:
+    """The ground that each robot senses, and a line between two if one has heard the other."""
+    config, is_few = problem.config, len(robots) <= _FEW
+    if config.sensing_range is not None and config.sensing_range < problem.diagonal:
+        heights = robots[:, 2:] - config.corners()[0, 2:]
+        squares = config.sensing_range**2 - (heights**2).sum(axis=1)
+        for square in np.unique(squares[squares > 0]):
+            canvas.discs(robots[squares == square], square**0.5, _SENSED, GREY if is_few else None)
+    if world.radio is not None:
+        listeners, ranks = np.nonzero(world.radio.heard != NOBODY)
+        pairs = np.unique(np.sort(np.c_[listeners, world.radio.heard[listeners, ranks]]), axis=0)
+        canvas.lines(robots[pairs[:, 0]], robots[pairs[:, 1]], _HEARD, 1.5 if is_few else 0.5)
 
 
 def _draw_shapes(
@@ -104,11 +123,9 @@ def _draw_ties(canvas: Canvas, problem: CoverageProblem, world: World, nodes: np
     if config.link_range is not None or config.objective == "connected":
         parent = np.zeros(problem.n_links, np.int64)
         spanning_tree(problem.axes, world.team.nodes, parent)
-        for robot, other in enumerate(parent):
-            canvas.path(nodes[[robot, other]], _LINK, 4 if config.tethers else 2)
-    tethers = find_part(world.limits.parts, Tethers)
-    for robot, other, _ in tethers.edges.tolist() if tethers else ():
-        canvas.path(nodes[[robot, other]], _TETHER, 2)
+        canvas.lines(nodes[: len(parent)], nodes[parent], _LINK, 4 if config.tethers else 2)
+    if tethers := find_part(world.limits.parts, Tethers):
+        canvas.lines(nodes[tethers.edges["robot"]], nodes[tethers.edges["other"]], _TETHER, 2)
 
 
 def _draw_robots(

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 
 import coreset_gym
 from envs_tests.coverage import oracles
@@ -58,3 +59,27 @@ def test_a_view_depends_on_nothing_beyond_the_sensing_range(seed):
     assert first.slot_share.sum() == pytest.approx(1)
     error = oracles.radius(near, first.slot_position * 50 + 20)
     assert first.coreset_error * 50 == pytest.approx(error, abs=1e-4)
+
+
+def test_a_sized_view_holds_the_nearest_robots_and_slots_where_all_is_sensed():
+    envs = coreset_gym.make_team_vec("Relay", 2, n_neighbours=2, view_size=5)
+    views, _ = envs.reset(seed=0)
+    central, own = envs.layout.split(envs.state()[1]), envs.view_layout.split(views[1])
+    robots, slots = central.robot_position, central.slot_position[central.slot_present > 0]
+    mates, nearest = cdist(robots, robots).argsort()[:, :3], cdist(robots, slots).argsort()[:, :5]
+    np.testing.assert_array_equal(envs.neighbours()[1], mates[:, 1:])
+    np.testing.assert_allclose(own.robot_position + robots[:, None], robots[mates], atol=1e-6)
+    np.testing.assert_array_equal(own.robot_link_slack, central.robot_link_slack[mates])
+    np.testing.assert_allclose(own.slot_position + robots[:, None], slots[nearest], atol=1e-6)
+
+
+def test_a_robot_sees_the_obstacles_in_its_range_and_no_others():
+    envs = coreset_gym.make_team_vec("Airspace", 8, n_clients=150, sensing_range=60)
+    seen = envs.view_layout.split(envs.reset(seed=0)[0])
+    assert "obstacles" not in seen
+    assert not seen.robot_obstacle_nearness[:, :, 1:].any()
+    discs, robots = np.array(envs.obstacles), envs.robots[..., None, :2]
+    ways = np.linalg.norm(robots - discs[:, None, :, :2], axis=3) - discs[:, None, :, 2]
+    nearness = (1 - np.sort(ways)[..., :4] / 60).clip(0)
+    assert nearness.any()
+    np.testing.assert_allclose(seen.robot_obstacle_nearness[:, :, 0], nearness, atol=1e-5)

@@ -10,6 +10,7 @@ BASELINES = {
     "lloyd": "coreset_baselines.coverage.lloyd:Lloyd",
     "posts": "coreset_baselines.coverage.posts:Posts",
     "local": "coreset_baselines.coverage.local:Local",
+    "scout": "coreset_baselines.coverage.scout.policy:Scout",
     "exact": "coreset_baselines.coverage.exact:Exact",
 }
 REFERENCE = "no speed limit (estimate)", "coreset_baselines.coverage.reference:play_reference"

@@ -7,21 +7,22 @@ from coreset_baselines.coverage.scene import CoverageBaseline
 from coreset_gym.compiler.blocks import rows
 from coreset_gym.compiler.jit import allocating_kernel, inlined
 from coreset_gym.core.batch import Record
-from coreset_gym.coverage.views.layout import Blocks
+from coreset_gym.coverage.views.layout import Blocks, bounded
 from coreset_gym.geometry.balls import enclose
 from coreset_gym.geometry.distances import Axes
+from coreset_gym.geometry.nearest import find_nearest
 
 _BALL_SLACK = 0.01
 _GOLDEN = 0.6180339887
 
 
 class Local(CoverageBaseline):
-    """Each robot centres itself on the points that are nearer to it than to any robot it senses."""
+    """Each robot centres itself on the points that are nearer to it than to any other it knows."""
 
     sees = VIEW
 
     def act_together(self, views: np.ndarray) -> np.ndarray:
-        limits, blocks = self.scene.limits, Blocks.of(self.problem.view_layout)
+        limits, blocks = self.scene.limits, self.problem.view_blocks
         return _decide(limits.axes, limits.box, blocks, views)
 
 
@@ -30,13 +31,22 @@ def _decide(axes: Axes, box: np.ndarray, blocks: Blocks, views: np.ndarray) -> n
     d, n_slots = len(axes), blocks.slots.n_rows
     actions = np.zeros((len(views), d), np.float32)
     points, members = np.empty((d, n_slots), np.float32), np.empty(n_slots, np.int32)
+    owners, squares = np.empty(n_slots, np.int32), np.empty(n_slots, np.float32)
+    team, present = np.zeros((blocks.robots.n_rows, d)), np.ones(n_slots, np.bool_)
     weights, goal = np.empty(n_slots), np.empty(d)
     for robot in range(len(views)):
         header, robots = rows(views[robot], blocks.header)[0], rows(views[robot], blocks.robots)
-        count, worst = _claim(axes, robots, rows(views[robot], blocks.slots), points, members)
+        n_points = _read(axes, rows(views[robot], blocks.slots), points.T)
+        known = team[: 1 + _read(axes, robots[1:], team[1:])]  # the viewer is at the origin
+        find_nearest(axes, points, present[:n_points], known, None, owners, squares, None)
+        count = 0
+        for point in range(n_points):
+            members[count] = point
+            count += owners[point] == 0
         if count:
             enclose(axes, points, members[:count], weights, _BALL_SLACK, goal)
-        elif worst >= 0:  # nothing of its own: help where the need is greatest
+        elif n_points:  # nothing of its own: help where the need is greatest
+            worst = squares[:n_points].argmax()
             for axis in range(d):
                 goal[axis] = points[axis, worst]
         else:
@@ -48,28 +58,14 @@ def _decide(axes: Axes, box: np.ndarray, blocks: Blocks, views: np.ndarray) -> n
 
 
 @inlined
-def _claim(
-    axes: Axes, robots: np.ndarray, slots: np.ndarray, points: np.ndarray, members: np.ndarray
-) -> tuple[int, int]:
-    """List the slots nearest to the viewer. Returns their number, and the worst-served slot."""
-    count, worst, worst_square = 0, -1, -1.0
-    for index, slot in enumerate(slots):
-        if slot.present == 0:
-            continue
-        owner, least = 0, np.inf
-        for rank, other in enumerate(robots):
-            square = 0.0
-            for axis in range(len(axes)):
-                points[axis, index] = slot.position[axis]
-                square += (slot.position[axis] - other.position[axis]) ** 2
-            if other.present > 0 and square < least:
-                owner, least = rank, square
-        if owner == 0:
-            members[count] = index
-            count += 1
-        if least > worst_square:
-            worst, worst_square = index, least
-    return count, worst
+def _read(axes: Axes, table: np.ndarray, places: np.ndarray) -> int:
+    """List the positions in a table's present rows. Returns their number."""
+    count = 0
+    for entry in table:
+        for axis in range(len(axes)):
+            places[count, axis] = bounded(entry.position[axis])
+        count += entry.present > 0
+    return count
 
 
 @inlined

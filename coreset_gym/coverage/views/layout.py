@@ -61,6 +61,12 @@ def new_layout(
     )
 
 
+def known_block(layout: Layout) -> Block:
+    """Where a view has `log_known`. It is empty in one that lacks it."""
+    has_it = layout.parts[-1].name == "log_known"
+    return layout.block("log_known") if has_it else Block(np.dtype(np.float32), 0, 0)
+
+
 def plain_rows(block: Block) -> Block:
     """The same rows, each with the one field `numbers`."""
     return block._replace(row=record_type(numbers=("f4", (block.row.itemsize // 4,))))

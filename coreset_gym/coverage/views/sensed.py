@@ -15,7 +15,7 @@ from coreset_gym.compiler.rows import row
 from coreset_gym.coresets.state import Clients
 from coreset_gym.coverage.state import Team
 from coreset_gym.coverage.views.heard import list_heard, show_heard_mates, show_heard_points
-from coreset_gym.coverage.views.layout import Blocks, bounded, plain_rows, show_mate
+from coreset_gym.coverage.views.layout import Blocks, bounded, known_block, plain_rows, show_mate
 from coreset_gym.coverage.views.mates import NOBODY, find_mates
 from coreset_gym.coverage.views.radio import Reports
 from coreset_gym.coverage.views.senses import Senses, locate_clients, pad, sense, summarise
@@ -36,15 +36,14 @@ class Viewer(NamedTuple):
 
     @staticmethod
     def new(problem: Any, n_seats: int) -> Viewer:
-        layout, blocks, size = problem.view_layout, problem.view_blocks, problem.n_neighbours
-        counts = layout.parts[-1].name == "log_known"
+        blocks, size = problem.view_blocks, problem.n_neighbours
         n_heard = (size or 0) * problem.config.message_size
         return Viewer(
             central_header=problem.blocks.header,
             central_robots=plain_rows(problem.blocks.robots),
             own_robots=plain_rows(blocks.robots),
             blocks=blocks,
-            log_known=layout.block("log_known") if counts else Block(np.dtype(np.float32), 0, 0),
+            log_known=known_block(problem.view_layout),
             mates=None if size is None else np.zeros((problem.n_robots, size), np.int32),
             senses=row(Senses.new(problem, 1, n_seats, blocks.slots.n_rows, n_heard), 0),
         )
