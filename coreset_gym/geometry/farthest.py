@@ -8,9 +8,7 @@ import numpy as np
 
 from coreset_gym.compiler.interrupts import pace_interrupts
 from coreset_gym.compiler.jit import kernel, stage
-from coreset_gym.geometry.distances import Axes, bits, column_square, largest
-
-_RUN = 128  # points whose largest square is found at once
+from coreset_gym.geometry.distances import Axes, bits, column_square
 
 
 @kernel
@@ -48,10 +46,12 @@ def attract(
 @stage
 def farthest(squares: np.ndarray, top: np.int32) -> int:
     """The first of the points with the largest square, whose `bits` are `top`."""
-    best, most = 0, squares[0]
-    for start in range(0, len(squares), _RUN):
-        run = squares[start : start + _RUN]
-        for i in range(len(run) if bits(largest(run)) == top else 0):
-            if run[i] > most:
-                best, most = start + i, run[i]
+    first, last = np.int32(2**31 - 1), np.int32(0)
+    for i in range(len(squares)):  # unlike a search that stops, this vectorises
+        is_top = bits(squares[i]) == top
+        first = min(first, np.int32(i) if is_top else np.int32(2**31 - 1))
+        last = max(last, np.int32(i) if is_top else np.int32(0))
+    best = np.int64(min(first, last))
+    for i in range(best + 1, last + 1):  # float64 squares with equal `bits` may differ
+        best = i if squares[np.uintp(i)] > squares[np.uintp(best)] else best
     return best
