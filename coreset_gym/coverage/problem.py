@@ -17,7 +17,7 @@ from coreset_gym.coverage.limits.parts import Both
 from coreset_gym.coverage.objectives import find_objective
 from coreset_gym.coverage.placement import find_home
 from coreset_gym.coverage.state import Drive, Starts
-from coreset_gym.coverage.views.cropped import crop_views
+from coreset_gym.coverage.views.cropped import cropped_views
 from coreset_gym.coverage.views.layout import Blocks, new_layout
 from coreset_gym.coverage.views.shifted import shift_views
 from coreset_gym.geometry.reach import EVERYWHERE, Limits
@@ -120,12 +120,9 @@ class CoverageProblem(Problem):
     def robot_views(self, observations: np.ndarray) -> np.ndarray | None:
         if self.views_are_sensed:
             return None
-        shape = len(observations), self.n_robots, self.view_layout.size
         if self.views_are_partial:
-            views, by_distance = np.zeros(shape, np.float32), self.n_neighbours is not None
-            crop_views(self.axes, self.blocks, self.view_blocks, by_distance, observations, views)
-            return views
-        views = np.empty(shape, np.float32)
+            return cropped_views(self, observations)
+        views = np.empty((len(observations), self.n_robots, self.layout.size), np.float32)
         shift_views(self.axes, self.blocks, observations, views)
         return views
 

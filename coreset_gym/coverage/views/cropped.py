@@ -1,9 +1,11 @@
 """A robot's view where it senses all, and is shown the nearest robots and slots alone."""
 
+from typing import Any
+
 import numpy as np
 
 from coreset_gym.compiler.blocks import rows
-from coreset_gym.compiler.jit import allocating_kernel, inlined
+from coreset_gym.compiler.jit import inlined, kernel, scratch
 from coreset_gym.core.batch import Record
 from coreset_gym.coverage.views.layout import Blocks, bounded
 from coreset_gym.coverage.views.mates import NOBODY, find_mates
@@ -11,29 +13,41 @@ from coreset_gym.geometry.distances import Axes
 from coreset_gym.geometry.grid import build_grid, find_closest, grid_room
 
 
-@allocating_kernel
-def crop_views(
+def cropped_views(problem: Any, observations: np.ndarray) -> np.ndarray:
+    n_robots, n_slots, blocks = problem.n_robots, problem.n_slots, problem.view_blocks
+    views = np.zeros((len(observations), n_robots, problem.view_layout.size), np.float32)
+    by_distance, robots = problem.n_neighbours is not None, np.arange(n_robots, dtype=np.int32)
+    following = np.arange(1, blocks.robots.n_rows, dtype=np.int32)
+    work = (
+        np.add.outer(robots, following) % n_robots,
+        np.empty((len(problem.axes), n_slots), np.float32),
+        np.empty(n_slots, bool),
+        np.empty(grid_room(n_slots), np.int32),
+    )
+    _crop(problem.axes, problem.blocks, blocks, by_distance, work, observations, views)
+    return views
+
+
+@kernel
+def _crop(
     axes: Axes,
     central: Blocks,
     blocks: Blocks,
     by_distance: bool,
+    work: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
     observations: np.ndarray,
     views: np.ndarray,
 ) -> None:
-    """Fill in zeroed views. Unless `by_distance`, the robots follow the viewer by number."""
-    n_robots, n_slots, size = central.robots.n_rows, central.slots.n_rows, blocks.slots.n_rows
-    places, points = np.empty((n_robots, len(axes))), np.empty((len(axes), n_slots), np.float32)
-    mates = np.empty((n_robots, blocks.robots.n_rows - 1), np.int32)
-    room, shown = np.empty(grid_room(n_slots), np.int32), np.arange(size).astype(np.int32)
-    present, squares = np.empty(n_slots, np.bool_), np.empty(size)
-    for robot in range(0 if by_distance else n_robots):
-        for rank in range(1, n_robots):
-            mates[robot, rank - 1] = (robot + rank) % n_robots
+    """Unless `by_distance`, the `mates` in `work` stay those who follow each robot by number."""
+    mates, points, present, room = work
+    places, n_slots = scratch((len(mates), len(axes)), np.float64), len(present)
+    size = blocks.slots.n_rows if blocks.slots.n_rows < n_slots else 0  # or all keep their places
+    found, squares = scratch(size, np.int32), scratch(size, np.float64)
     for world in range(len(views)):
         observation = observations[world]
         team, slots = rows(observation, central.robots), rows(observation, central.slots)
         for axis in range(len(axes)):
-            for robot in range(n_robots):
+            for robot in range(len(places)):
                 places[robot, axis] = bounded(team[robot].position[axis])
             for index in range(n_slots):
                 points[axis, index] = bounded(slots[index].position[axis])
@@ -41,18 +55,19 @@ def crop_views(
         if by_distance:
             find_mates(axes, places, np.inf, mates)
         grid = build_grid(points, present, 0.0, room)
-        for robot in range(n_robots):
-            view, place, count = views[world, robot], places[robot], n_slots
+        for robot in range(len(places)):
+            view, place = views[world, robot], places[robot]
             header, table = rows(view, blocks.header), rows(view, blocks.robots)
-            header[0], table[0] = rows(observation, central.header)[0], team[robot]
+            header[0] = rows(observation, central.header)[0]
             for axis in range(len(axes)):
-                header[0].viewpoint[axis], table[0].position[axis] = place[axis], 0
+                header[0].viewpoint[axis] = place[axis]
+            _show(axes, team[robot], place, table, 0)
             for rank, mate in enumerate(mates[robot]):
                 if mate != NOBODY:
                     _show(axes, team[mate], place, table, 1 + rank)
-            if size < n_slots:  # or else all keep their places
-                count = find_closest(axes, grid, points, place, np.inf, shown, squares)
-            for rank, index in enumerate(shown[:count]):
+            count = find_closest(axes, grid, points, place, np.inf, found, squares)
+            for rank in range(count if size else n_slots):
+                index = found[rank] if size else rank
                 if present[index]:
                     _show(axes, slots[index], place, rows(view, blocks.slots), rank)
 
