@@ -27,11 +27,14 @@ def laps(name, n_worlds):
         for _ in range(STEPS):
             batch.step(actions.numpy())
 
-    other = CoresetEnv(name, n_worlds, seed=0)
-    collector = iter(Collector(other, policy, frames_per_batch=STEPS * n_worlds, total_frames=-1))
+    def collecting(**options):
+        own = CoresetEnv(name, n_worlds, seed=0)
+        return iter(Collector(own, policy, frames_per_batch=STEPS * n_worlds, **options)).__next__
+
     return {
         "team batch": bare,
-        "Collector": lambda: next(collector),
+        "Collector": collecting(),
+        "return_same_td": collecting(return_same_td=True),
         "rollout": lambda: env.rollout(STEPS, policy),
     }
 
@@ -50,7 +53,7 @@ def main(name, worlds, seconds):
             lap()
             best[label] = min(best[label], time.process_time() - start)
     for label, lap in best.items():
-        print(f"{label:12}{STEPS * worlds / lap:10,.0f} steps/s {best['team batch'] / lap:6.2f}")
+        print(f"{label:16}{STEPS * worlds / lap:10,.0f} steps/s {best['team batch'] / lap:6.2f}")
 
 
 if __name__ == "__main__":

@@ -45,6 +45,16 @@ class Recipe(Settings):
 
 # Smaller clusters let an agent share out the work more evenly.
 _FINE_VIEW = {"threshold_factor": 0.25, "n_slots": 24, "new_tasks": "recluster"}
+_SCOUTING = {
+    "team": True,
+    "oriented": True,
+    "teacher": "scout",
+    "peer": "scout",
+    "n_envs": 16,
+    "validation_episodes": 16,
+    "reward_scale": 1,
+    "rivals": ("local", "posts", "lloyd"),
+}
 _FAMILIES: dict[str, dict[str, Any]] = {
     "coverage": {
         "teacher": "lookahead",
@@ -69,6 +79,9 @@ _FAMILIES: dict[str, dict[str, Any]] = {
 }
 _SCENARIOS: dict[str, dict[str, Any]] = {
     "Airspace": {"oriented": True, "rivals": ("posts", "lloyd")},
+    "Scouts": _SCOUTING,
+    # A step is 200 views, and the network does not mind how many clients a group has.
+    "Swarm": _SCOUTING | {"n_envs": 2, "max_clients": 10_000, "validation_episodes": 2},
     "Tasks": {"view": _FINE_VIEW},
     "TaskStream": {"view": _FINE_VIEW, "cloning": 0.5, "validation_episodes": 96},
     "TaskBursts": {"view": _FINE_VIEW, "validation_episodes": 96},

@@ -107,13 +107,12 @@ class CoresetEnv(EnvBase):
             agents["neighbours"] = batch.neighbours().astype(np.int64, copy=False)
         worlds.sum_up()
         keys = worlds.step_info + worlds.final_info
-        info = {key: worlds.readings[key].astype(np.float32)[:, None] for key in keys}
+        info = {key: worlds.readings[key][:, None].astype(np.float32) for key in keys}
         flags = terminated | truncated, terminated, truncated
         root = {name: flag[:, None] for name, flag in zip(_FLAGS, flags, strict=True)}
         packed = self._tensors(root | {"state": batch.central}, self.batch_size)
-        packed["agents"] = self._tensors(agents, self._team_size)
-        packed["info"] = self._tensors(info, self.batch_size)
-        return packed
+        packed.set("agents", self._tensors(agents, self._team_size))
+        return packed.set("info", self._tensors(info, self.batch_size))
 
     def _tensors(self, arrays: dict[str, np.ndarray], size: torch.Size) -> TensorDict:
         tensors = {key: torch.from_numpy(array) for key, array in arrays.items()}
@@ -133,6 +132,9 @@ class _Batch(TeamBatchEnv):
     def _shown(self, observations: np.ndarray) -> np.ndarray:
         self.central = observations
         return super()._shown(observations)
+
+    def _info(self, rows: np.ndarray | None = None) -> dict[str, Any]:
+        return {}  # TorchRL's has another form
 
 
 def _rows(tensordict: TensorDictBase | None, key: str, n_worlds: int) -> np.ndarray:
