@@ -14,29 +14,19 @@ from coreset_baselines import make_policy
 from coreset_gym import make_team_vec
 from coreset_gym.registry import find_spec
 
-LAPS = 5
-
-
-def best_lap(work):
-    """The least CPU time of several laps, in seconds."""
-    times = []
-    for _ in range(LAPS):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
+LAPS = 3
 
 
 def replay(envs, actions):
-    envs.reset(seed=0)
-    start = envs.snapshot()
-
-    def work():
-        envs.restore(start)
-        for action in actions:
+    """The CPU seconds of a world's step. Each step counts with the best of its laps."""
+    times = np.empty((LAPS, len(actions)))
+    for lap in times:
+        envs.reset(seed=0)
+        for step, action in enumerate(actions):
+            start = time.process_time()
             envs.step(action.reshape(envs.action_space.shape))
-
-    return best_lap(work) / len(actions) / envs.num_envs
+            lap[step] = time.process_time() - start
+    return times.min(axis=0).mean() / envs.num_envs
 
 
 def record(envs, policy, n_steps):
