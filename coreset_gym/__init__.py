@@ -3,6 +3,7 @@
 Importing the package registers the ids `CoresetGym/<name>-v0`.
 """
 
+from coreset_gym.core.marks import batched, reports
 from coreset_gym.registry import (
     NAMESPACE,
     SCENARIOS,
@@ -12,7 +13,7 @@ from coreset_gym.registry import (
     register,
 )
 
-__all__ = ["aec_env", "make_team_vec", "parallel_env", "register"]
+__all__ = ["aec_env", "batched", "make_team_vec", "parallel_env", "register", "reports"]
 
 for _name, _scenario in SCENARIOS.items():
     register(f"{NAMESPACE}/{_name}-v0", _scenario)

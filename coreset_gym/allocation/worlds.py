@@ -1,10 +1,11 @@
 """Allocation behind the `Worlds` protocol."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from coreset_gym.allocation import rules
+from coreset_gym.allocation import custom, rules
 from coreset_gym.allocation.building import new_state
 from coreset_gym.allocation.config import Allocation
 from coreset_gym.allocation.demand.tasks import Demand, write_tasks
@@ -45,6 +46,7 @@ class AllocationWorlds(Worlds):
     problem: AllocationProblem
     state: State
     _offers: tuple[np.ndarray, np.ndarray] | None = None  # kept until the state changes
+    _team_actions: np.ndarray  # of the last `advance_team`
 
     def __init__(self, problem: AllocationProblem, n_worlds: int) -> None:
         self.final_info = problem.metrics
@@ -75,6 +77,17 @@ class AllocationWorlds(Worlds):
 
     def sum_up(self) -> None:
         self._call(rules.sum_up_all)
+        super().sum_up()
+
+    def _reward_offers(self) -> dict[str, Any]:
+        return super()._reward_offers() | custom.offers(self.state)
+
+    def _robot_actions(self, actions: np.ndarray) -> np.ndarray:
+        """Each robot's choice, or NOBODY for those whose turn it is not."""
+        if actions[0] == rules.CHOSEN:
+            return self._team_actions
+        is_chooser = np.arange(self.n_robots) == self.state.clock["chooser"][:, None]
+        return np.where(is_chooser, actions[:, None], NOBODY)
 
     def _paused(self) -> np.ndarray:
         clock = self.state.clock
@@ -82,6 +95,7 @@ class AllocationWorlds(Worlds):
 
     def advance_team(self, orders: np.ndarray, actions: np.ndarray) -> np.ndarray:
         self._call(rules.choose_together, orders, actions, *self._team_offers())
+        self._team_actions = actions
         return self.advance(orders, np.full(self.n_worlds, rules.CHOSEN))
 
     def restore(self, snapshot: Snapshot) -> None:

@@ -44,6 +44,11 @@ def stage[Function: Callable[..., Any]](function: Function) -> Function:
     return _compiled(function, apart=True)
 
 
+def nan_aware[Function: Callable[..., Any]](function: Function) -> Function:
+    """A stage that can see NaN, and so can check what a user's function has returned."""
+    return _compiled(function, apart=True, fastmath=False)
+
+
 def allocating_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that may create arrays. A plain kernel may call it only if it returns none."""
     return _compiled(function, _nrt=True)
@@ -52,7 +57,7 @@ def allocating_kernel[Function: Callable[..., Any]](function: Function) -> Funct
 def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A function that becomes part of each kernel that calls it, and stays Python elsewhere.
 
-    It suits helpers of a few lines, and steps that hand a user's Python object along.
+    It suits helpers of a few lines.
     """
     return _open_to_kernels(function, apart=False, forceinline=True)
 
@@ -113,23 +118,10 @@ def _register_method(name: str) -> None:
 
 
 def bind(function: Any, *arguments: Any) -> Callable[..., Any]:
-    """A kernel's machine code for arguments of exactly these types, which it no longer checks.
-
-    With a Python object among the arguments, this is the kernel's source run as Python.
-    """
+    """A kernel's machine code for arguments of exactly these types, which it no longer checks."""
     if numba.config.DISABLE_JIT:
         return function
-    if not all(map(_is_plain, arguments)):
-        return function.py_func
     return function.compile(tuple(numba.typeof(argument) for argument in arguments))
-
-
-def _is_plain(value: Any) -> bool:
-    if isinstance(value, tuple):
-        return all(map(_is_plain, value))
-    if isinstance(value, int | float | np.dtype | None):
-        return True
-    return getattr(value, "dtype", object) != np.dtype(object)
 
 
 def scratch(shape: int | tuple[int, ...], dtype: Any) -> np.ndarray:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from coreset_gym.compiler.generators import generator_over
 from coreset_gym.core.streams import random_bits
 
 
@@ -26,7 +27,7 @@ def checked_callable(part: Any) -> Any:
 
 def generator(stream: np.ndarray) -> np.random.Generator:
     """NumPy's kind of randomness from a keyed stream, so that snapshots need not hold it."""
-    return np.random.default_rng(int(random_bits(stream)))
+    return generator_over(stream, random_bits)
 
 
 def objects(items: list[Any]) -> np.ndarray:

@@ -3,6 +3,7 @@
 import copy
 import functools
 import hashlib
+from collections.abc import Iterable
 from importlib import metadata
 from typing import Any, NamedTuple
 
@@ -32,13 +33,13 @@ def require_release(writer: Any, kind: str) -> None:
         )
 
 
-def fingerprint(state: Any) -> str:
+def fingerprint(state: Any, others: Iterable[np.ndarray]) -> str:
     """A digest of all that a snapshot does not hold: one world's shapes, and the shared values."""
     digest = hashlib.sha256()
-    for leaf in leaves(state):
+    for leaf in (*leaves(state), *others):
         if is_per_world(leaf):
-            digest.update(repr(leaf.shape[1:]).encode())
-        elif not callable(leaf):
+            digest.update(repr((leaf.shape[1:], leaf.dtype.names)).encode())
+        elif not callable(leaf):  # the handle of a user's function differs in each process
             digest.update(leaf.data if isinstance(leaf, np.ndarray) else repr(leaf).encode())
     return digest.hexdigest()
 

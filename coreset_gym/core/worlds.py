@@ -19,9 +19,11 @@ from coreset_gym.compiler.jit import bind
 from coreset_gym.compiler.rows import is_per_world
 from coreset_gym.core import snapshots
 from coreset_gym.core.batch import leaves, records
+from coreset_gym.core.custom.arguments import Constant, readings_of
+from coreset_gym.core.custom.parts import CustomParts, reported_keys, roles_in, widened
+from coreset_gym.core.custom.world_view import WorldViews
 from coreset_gym.core.plugins import resolve
 from coreset_gym.core.problem import Problem
-from coreset_gym.core.settings import suggest
 from coreset_gym.core.snapshots import Snapshot
 from coreset_gym.core.streams import EPISODE, SEED, seed_streams
 
@@ -63,13 +65,40 @@ class Worlds(ABC):
         self.action_space = problem.action_space
         self.robot_action_space = problem.robot_action_space
         self.state = state
-        self.readings: np.ndarray = state.readings
+        keys = reported_keys(state, resolve(self.config.reward))
+        self.readings = widened(state.readings, keys)
+        means = tuple(f"mean_{key}" for key in keys)
+        self.step_info, self.final_info = self.step_info + keys, self.final_info + means
+        self.metrics = {**self.metrics, **{name: name for name in means}}
         self.n_worlds = len(self.readings)
         self.threads = 1
         self.lock = threading.RLock()  # kernels release the GIL, so adapters hold this around them
         self._unready: str | None = _NOT_BEGUN  # why the worlds need a reset
-        self._own_reward = resolve(self.config.reward)
+        self._connect_custom()
         self.state.streams[:, SEED, 0] = np.arange(self.n_worlds) + secrets.randbits(62)
+
+    def _connect_custom(self) -> None:
+        """Find the user's functions, whenever the state is new."""
+        reward = resolve(self.config.reward)
+        self._custom = None
+        if reward is not None or roles_in(self.state):
+            self._custom = CustomParts(self.state, self.readings)
+            if reward is not None:
+                action = self._robot_actions(self.idle_actions).copy()
+                self._custom.add_reward(reward, self.config, action, self._reward_offers)
+
+    def _reward_offers(self) -> dict[str, Any]:
+        """What a user's reward can ask for: see `core.custom.arguments`."""
+        keys = "reward", "terminated", "truncated", "steps", *self.step_info, *self.final_info
+        scale = Constant(self.reward_scale(0))
+        return readings_of(self.readings, *keys) | {
+            "reward_scale": scale,
+            "world": WorldViews(self),
+        }
+
+    def _robot_actions(self, actions: np.ndarray) -> np.ndarray:
+        """A step's actions as a user's function sees them: (worlds, robots, ...)."""
+        return actions.reshape(self.n_worlds, self.n_robots, -1)
 
     def seed(self, index: int, seed: int) -> None:
         """Make the next episode of one world the first episode of `seed`."""
@@ -97,18 +126,24 @@ class Worlds(ABC):
         if self._unready:
             self.require_reset()
         observations = np.empty((self.n_worlds, self.layout.size), np.float32)
-        if self.threads == 1:
+        if self._custom is not None:
+            stepping, starting = orders == STEP, orders == RESET
+            self._custom.prepare(starting, functools.partial(self._robot_actions, actions))
+            self._carry_out(orders, actions, observations)
+            self._custom.finish(stepping, starting, self._in_threads)
+        elif self.threads == 1:
             self._play(self.state, orders, actions, observations, 0, self.n_worlds)
         else:
-            self._in_threads(
-                functools.partial(self._play, self.state, orders, actions, observations)
-            )
-        if self._own_reward is not None:
-            for index in np.flatnonzero(orders == STEP).tolist():
-                self.readings["reward"][index] = _finite(self._own_reward(WorldView(self, index)))
+            self._carry_out(orders, actions, observations)
         return observations
 
+    def _carry_out(self, orders: np.ndarray, actions: np.ndarray, observations: np.ndarray) -> None:
+        """Run the kernel. A family may call a user's batched functions around it."""
+        self._in_threads(functools.partial(self._play, self.state, orders, actions, observations))
+
     def _in_threads(self, play: Callable[[int, int], None]) -> None:
+        if self.threads == 1:
+            return play(0, self.n_worlds)
         cuts = [self.n_worlds * i // self.threads for i in range(self.threads + 1)]
         own, *others = itertools.pairwise(cuts)
         pool = _thread_pool(self.threads - 1, os.getpid())
@@ -129,8 +164,10 @@ class Worlds(ABC):
         """A change was cut short, so nothing may use the worlds before a full reset or restore."""
         self._unready = f"a {type(cause).__name__} left it halfway through a step"
 
-    def sum_up(self) -> None:  # noqa: B027
+    def sum_up(self) -> None:
         """Bring the readings of `final_info` up to date, if a step does so only at the end."""
+        if self._custom is not None:
+            self._custom.publish()
 
     @functools.cached_property
     def idle_actions(self) -> np.ndarray:
@@ -214,17 +251,22 @@ class Worlds(ABC):
         return sum(array.nbytes for array in self._arrays()) // self.n_worlds
 
     def _arrays(self) -> list[np.ndarray]:
-        return [leaf for leaf in leaves(self.state) if is_per_world(leaf)]
+        arrays = [leaf for leaf in leaves(self.state) if is_per_world(leaf)]
+        arrays += [] if self._custom is None else self._custom.arrays()
+        return list({id(array): array for array in arrays}.values())
 
     @functools.cached_property
     def _fingerprint(self) -> str:
-        return snapshots.fingerprint(self.state)
+        return snapshots.fingerprint(
+            self.state, () if self._custom is None else self._custom.arrays()
+        )
 
     def __getnewargs__(self) -> tuple[str]:
         return (snapshots.release(),)
 
     def __getstate__(self) -> tuple[dict[str, Any], list[bool]]:
-        members = {key: value for key, value in vars(self).items() if key not in ("_play", "lock")}
+        rebuilt = "_play", "_custom", "lock"
+        members = {key: value for key, value in vars(self).items() if key not in rebuilt}
         return members, [is_per_world(leaf) for leaf in leaves(self.state)]
 
     def __setstate__(self, saved: tuple[dict[str, Any], list[bool]]) -> None:
@@ -234,27 +276,7 @@ class Worlds(ABC):
         for leaf, writable in zip(leaves(self.state), per_world, strict=True):
             if is_per_world(leaf) and not writable:
                 leaf.flags.writeable = False
-
-
-class WorldView:
-    """One world, for a user's reward: the arrays that it exposes, and its readings, by name."""
-
-    def __init__(self, worlds: Worlds, index: int) -> None:
-        self._worlds, self._index = worlds, index
-
-    def __getattr__(self, name: str) -> Any:
-        worlds, readings = self._worlds, self._worlds.readings.dtype.names or ()
-        if name in worlds.exposed:
-            return getattr(worlds, name)(self._index)
-        if name in readings:
-            return worlds.readings[name][self._index].item()
-        raise AttributeError(f"A world has no {name!r}. {suggest(name, worlds.exposed + readings)}")
-
-
-def _finite(reward: Any) -> float:
-    if not isinstance(reward, int | float | np.number) or not np.isfinite(reward):
-        raise ValueError(f"The reward function must return a finite number, not {reward!r:.60}.")
-    return float(reward)
+        self._connect_custom()
 
 
 @functools.cache

@@ -35,9 +35,9 @@ def _checked_compressor(value: Any) -> Any:
     return value
 
 
-def _checked_objective(name: str) -> str:
-    find_objective(name)
-    return name
+def _checked_objective(value: Any) -> Any:
+    find_objective(value)
+    return value
 
 
 class Limit(NamedTuple):
@@ -56,7 +56,7 @@ Arena = Annotated[tuple[PositiveFloat, ...], Field(min_length=2, max_length=16)]
 Tether = tuple[int, int | Point, NonNegativeFloat]
 Speed = NonNegativeFloat | tuple[NonNegativeFloat, ...]
 Starts = tuple[Point, ...] | Literal["random"] | None
-Objective = Annotated[str, AfterValidator(_checked_objective)]
+Objective = Annotated[Any, AfterValidator(_checked_objective)]
 Compressor = Annotated[Any, AfterValidator(_checked_compressor)]
 
 
@@ -112,7 +112,8 @@ class Coverage(Scenario):
         None, description="the side of a cell, for a map that does not say"
     )
     objective: Objective = Field(
-        "cover", description="cover, connected, mean, a percentile such as p95, unserved or delay"
+        "cover",
+        description="cover, connected, mean, a percentile such as p95, unserved, delay, or yours",
     )
     robot_reward: Literal["team", "difference"] = Field(
         "team", description="the team's reward, or what the cost would rise by without the robot"

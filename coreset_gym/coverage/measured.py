@@ -4,14 +4,14 @@ import numpy as np
 
 from coreset_gym.compiler.jit import kernel
 from coreset_gym.compiler.rows import row
-from coreset_gym.core.streams import COMPRESSOR, MESSAGES, begin_episode
+from coreset_gym.core.streams import begin_episode
 from coreset_gym.core.worlds import KEEP, RESET, STEP
+from coreset_gym.coverage.custom.step import connected
 from coreset_gym.coverage.limits.parts import follow_limits
 from coreset_gym.coverage.problem import CoverageProblem
 from coreset_gym.coverage.robots import move_robots, squeeze_in
-from coreset_gym.coverage.rules import observe
+from coreset_gym.coverage.rules import observe, perceive
 from coreset_gym.coverage.state import Drive, Team, World
-from coreset_gym.coverage.views.radio import talk
 from coreset_gym.coverage.worlds import CoverageWorlds, new_world
 from coreset_gym.geometry.projection import breach, project
 from coreset_gym.geometry.reach import Limits
@@ -20,7 +20,7 @@ _SLACK = 2.01  # tolerances by which a placement that counts as feasible may bre
 
 
 @kernel
-def perceive(
+def _take_in(
     worlds: World,
     orders: np.ndarray,
     actions: np.ndarray,
@@ -30,22 +30,16 @@ def perceive(
 ) -> None:
     """As `rules.play`, where the moves have been made. RESET starts the coreset afresh."""
     world = row(worlds, 0)
-    readings, stream = world.readings, world.streams[COMPRESSOR]
     follow_limits(world.limits.parts, world.limits, world.team.nodes)
     if orders[0] == RESET:
         begin_episode(world.streams)
-        error = world.compressor.start(world.clients, world.coreset, stream)
-        readings.coreset_error = error * world.scoring.scale
-    elif orders[0] == STEP:
-        error = world.compressor.update(world.clients, world.coreset, stream)
-        readings.coreset_error = error * world.scoring.scale
     if orders[0] != KEEP:
-        talk(world.radio, world.team, world.clients, world.streams[MESSAGES], readings)
+        perceive(world, orders[0])
     observe(world, observations[0])
 
 
 class MeasuredWorld(CoverageWorlds):
-    play = staticmethod(perceive)
+    play = staticmethod(_take_in)
 
     def __init__(self, problem: CoverageProblem, seed: int) -> None:
         super().__init__(problem, 1)
@@ -56,6 +50,10 @@ class MeasuredWorld(CoverageWorlds):
 
     def _new_state(self, problem: CoverageProblem, n_worlds: int) -> World:
         return new_world(problem, 1, problem.n_slots, None)
+
+    def _carry_out(self, orders: np.ndarray, actions: np.ndarray, observations: np.ndarray) -> None:
+        """In one piece: a user's batched function is called when the kernel asks for it."""
+        self._play(self.state, orders, actions, observations, 0, 1)
 
     @property
     def n_seats(self) -> int:
@@ -113,7 +111,9 @@ class MeasuredWorld(CoverageWorlds):
         new.clients.position[..., : self.n_seats] = old.clients.position
         grown = "clients", "compressor", "objective", "scoring"
         radio = old.radio and old.radio._replace(senses=new.radio.senses)
-        self.state = old._replace(radio=radio, **{name: getattr(new, name) for name in grown})
+        state = old._replace(radio=radio, **{name: getattr(new, name) for name in grown})
+        self.state = connected(self.problem, state)
+        self._connect_custom()
         vars(self).pop("_viewer", None)
         vars(self).pop("_play", None)
         return True

@@ -5,8 +5,6 @@ from typing import Any
 import numpy as np
 from pydantic import Field, NonNegativeFloat
 
-from coreset_gym.core.batch import shared
-from coreset_gym.core.plugins import objects
 from coreset_gym.core.settings import default
 from coreset_gym.coverage.config import (
     Arena,
@@ -17,7 +15,7 @@ from coreset_gym.coverage.config import (
     Starts,
     Tether,
 )
-from coreset_gym.coverage.custom import Motion, UserMotion
+from coreset_gym.coverage.custom.motion import Motion
 from coreset_gym.coverage.frame import Frame
 from coreset_gym.coverage.motion.depots import DepotMotion
 from coreset_gym.coverage.motion.flocks import FlockMotion
@@ -30,16 +28,17 @@ class Custom(Coverage):
 
     n_clients: int = Field(100, ge=1, description="the most clients present at once")
 
-    def new_motion(self) -> Motion:
-        """The model of one world."""
+    def new_motion(self) -> Motion | Any:
+        """A `Motion`, or an object for one world with the methods `reset(rng)` and `step(rng)`."""
         raise NotImplementedError(f"{type(self).__name__} must define new_motion.")
 
     def count_seats(self) -> int:
         return self.n_clients
 
     def motion(self, n_worlds: int, frame: Frame) -> Any:
-        models = objects([self.new_motion() for _ in range(n_worlds)])
-        return UserMotion(frame, shared(frame.inward(self.corners()), float), models)
+        first = self.new_motion()
+        n_others = 0 if isinstance(first, Motion) else n_worlds - 1
+        return [first, *(self.new_motion() for _ in range(n_others))]
 
 
 class Simulated(Coverage):

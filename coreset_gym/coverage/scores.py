@@ -14,27 +14,22 @@ from coreset_gym.geometry.nearest import cover
 
 
 @kernel
-def score(
-    objective: Any,
-    scoring: Scoring,
-    team: Team,
-    clients: Clients,
-    lengths: tuple[float, float, float],
-    readings: Record,
-) -> None:
-    """Score all clients. `lengths` are the team's move, its correction and the coreset's error."""
+def score(objective: Any, scoring: Scoring, team: Team, clients: Clients, readings: Record) -> None:
     demand, n_robots, steps = demand_of(clients, scoring), len(team.velocity), readings.steps
-    moved, correction, error = lengths
     cost = readings.cost = objective.cost(demand, team.nodes, n_robots)
     objective.report(demand, readings)
-    readings.coreset_error, readings.correction = error * scoring.scale, correction * scoring.scale
     readings.reward = -cost / scoring.reward_scale if steps else 0.0
     readings.truncated = steps >= scoring.horizon
     readings.mean_cost = running_mean(readings.mean_cost, cost, steps)
-    readings.worst_cost = max(readings.worst_cost, cost) if steps else 0.0
+    readings.worst_cost = max(readings.worst_cost, cost) if steps > 1 else readings.mean_cost
+    _count_served(scoring.service_range, demand, team.nodes[:n_robots], readings)
+
+
+@inlined
+def count_moves(scoring: Scoring, moved: float, correction: float, readings: Record) -> None:
+    steps, readings.correction = readings.steps, correction * scoring.scale
     readings.distance_moved = readings.distance_moved + moved * scoring.scale if steps else 0.0
     readings.total_correction = readings.total_correction + readings.correction if steps else 0.0
-    _count_served(scoring.service_range, demand, team.nodes[:n_robots], readings)
 
 
 @inlined

@@ -12,7 +12,8 @@ from coreset_gym.core.worlds import Worlds, new_readings
 from coreset_gym.coresets.state import EMPTY, new_clients, new_coreset
 from coreset_gym.coverage import rules
 from coreset_gym.coverage.config import COMPRESSORS, MAX_SEATS, Coverage
-from coreset_gym.coverage.custom import UserCompressor
+from coreset_gym.coverage.custom import arguments
+from coreset_gym.coverage.custom.step import connected, step_in_pieces
 from coreset_gym.coverage.limits.links import Links
 from coreset_gym.coverage.limits.obstacles import Obstacles
 from coreset_gym.coverage.limits.parts import find_part
@@ -47,7 +48,6 @@ class CoverageWorlds(Worlds):
 
     def __init__(self, problem: CoverageProblem, n_worlds: int) -> None:
         self.frame, config = problem.frame, problem.config
-        super().__init__(problem, self._new_state(problem, n_worlds))
         self.step_info = _STEP_INFO + ("correction",) * problem.drive.paced
         self.final_info = (
             *_FINAL_INFO,
@@ -57,12 +57,24 @@ class CoverageWorlds(Worlds):
             *problem.objective_type.metrics,
         )
         self.metrics = {"cost": "mean_cost"} | {name: name for name in self.final_info[1:]}
+        super().__init__(problem, connected(problem, self._new_state(problem, n_worlds)))
 
     def _new_state(self, problem: CoverageProblem, n_worlds: int) -> World:
         _check_size(problem, n_worlds)
         return new_world(
             problem, n_worlds, problem.n_seats, problem.config.motion(n_worlds, self.frame)
         )
+
+    def _carry_out(self, orders: np.ndarray, actions: np.ndarray, observations: np.ndarray) -> None:
+        play = super()._carry_out
+        step_in_pieces(self.state, orders, lambda each: play(each, actions, observations))
+
+    def _reward_offers(self) -> dict[str, Any]:
+        return super()._reward_offers() | {
+            "clients": arguments.client_places(self.frame, self.state.clients),
+            "robots": arguments.robot_places(self.frame, self.state.team),
+            "coreset": arguments.slot_places(self.frame, self.state.coreset),
+        }
 
     def clients(self, index: int) -> np.ndarray:
         clients = self.state.clients
@@ -159,7 +171,7 @@ def new_world(problem: CoverageProblem, n_worlds: int, n_seats: int, motion: Any
     if isinstance(config.compressor, str) and config.compressor in COMPRESSORS:
         compressor = resolve(COMPRESSORS[config.compressor]).new(*sizes)
     else:
-        compressor = UserCompressor(frame, resolve(config.compressor))
+        compressor = resolve(config.compressor)  # until it is `connected`
     return World(
         streams=new_streams(n_worlds),
         readings=new_readings(

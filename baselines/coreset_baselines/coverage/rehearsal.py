@@ -8,6 +8,7 @@ from coreset_baselines.coverage.scene import WHOLE
 from coreset_gym.compiler.jit import kernel, part
 from coreset_gym.core.batch import shared
 from coreset_gym.core.worlds import STEP
+from coreset_gym.coverage.custom.objective import CustomObjective
 from coreset_gym.coverage.objectives.parts import Demand
 from coreset_gym.coverage.problem import CoverageProblem
 
@@ -58,6 +59,11 @@ class OnAverage(NamedTuple):
     @staticmethod
     def new(problem: CoverageProblem, moments: Moments) -> OnAverage:
         objective = problem.new_objective(1, moments.present.shape[1])
+        if isinstance(objective, CustomObjective) and not objective.plug.call.is_compiled:
+            raise ValueError(
+                f"{objective.plug.call.label} is not compiled, and posts would call it about a "
+                "million times. Write it with numba.njit."
+            )
         return OnAverage(objective, *(shared(each, each.dtype) for each in moments))
 
     @kernel

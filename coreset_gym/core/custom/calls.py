@@ -75,15 +75,17 @@ class Call:
         role.sees_action |= "action" in self.names
 
     def plug(self) -> Plug:
-        return Plug(Handle(self), RowNumber(self.role.n_worlds), self.answered)
+        return Plug(Handle(self), RowNumber(), self.answered)
 
     def answer_ahead(self, worlds: np.ndarray) -> None:
         """Call a batched function for the worlds of a mask, whose kernels are about to ask."""
-        if self.is_batched and (count := np.count_nonzero(worlds)):
+        if not self.is_batched:
+            return
+        if count := np.count_nonzero(worlds):
             self._run_batch(slice(None) if count == len(worlds) else np.flatnonzero(worlds), count)
-            self.answered[:, 0] = worlds
+        self.answered[:, 0] = worlds
 
-    def run(self, index: int, _: int) -> None:
+    def run(self, index: int) -> None:
         """Call a function that is not compiled, for one world."""
         rows = slice(index, index + 1)
         if self.is_batched:
@@ -151,6 +153,8 @@ class Call:
     def _offered(self) -> dict[str, Any]:
         """The function's own offers win over the role's, and one of None withdraws a name."""
         offers = self.role.offers() | dict(self.offers())
+        if self.is_compiled or self.is_batched:
+            offers.pop("world", None)  # a Python object, and of one world
         return {name: each for name, each in offers.items() if each is not None}
 
     def _takes_by_position(self, names: tuple[str, ...]) -> bool:
@@ -192,11 +196,14 @@ class Handle(np.ndarray):
 
     def __new__(cls, call: Call) -> Self:
         native = call.link() if call.is_compiled else calls.NativeCall(0, 0, ())
-        run, refuse = call.run, call.refuse
-        handle = np.array([native.entry, native.operands, id(run), id(refuse)], np.intp).view(cls)
-        handle.call, handle._owners = call, (native, run, refuse)
+        handle, refuse = np.empty(4, np.intp).view(cls), call.refuse
+        handle[:] = native.entry, native.operands, id(handle), id(refuse)
+        handle.call, handle._owners = call, (native, refuse)
         handle.flags.writeable = False
         return handle
+
+    def __call__(self, index: int, _: int) -> None:
+        self.call.run(index)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Handle, (self.call,)
@@ -211,6 +218,10 @@ class Plug(NamedTuple):
     handle: Handle
     world: Any  # a `RowNumber`, and so within a world that world's index
     answered: np.ndarray  # (1,) bool: a batched function has answered ahead
+
+    @property
+    def call(self) -> Call:
+        return self.handle.call
 
 
 @inlined

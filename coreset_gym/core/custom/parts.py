@@ -13,6 +13,7 @@ from coreset_gym.core.batch import leaves
 from coreset_gym.core.custom.answers import Number, ask_number
 from coreset_gym.core.custom.calls import Call, Handle, Plug, Role
 from coreset_gym.core.marks import info_keys
+from coreset_gym.core.settings import Scenario
 
 _WORD = 8  # bytes
 _OURS = {"action_mask", "episode", "final_info", "final_obs", "final_state", "return"}
@@ -52,8 +53,13 @@ class CustomParts:
         self._reward: tuple[Plug, Number] | None = None
 
     def add_reward(
-        self, role: Role, function: Any, offers: Callable[[], Mapping[str, Any]]
+        self,
+        function: Any,
+        config: Scenario,
+        action: np.ndarray,
+        offers: Callable[[], Mapping[str, Any]],
     ) -> None:
+        role = Role("reward", [function], config, action)
         answer = Number(np.zeros((role.n_worlds, 1)))
         self._reward = Call(role, function, offers, answer, ("world",)).plug(), answer
         self._roles = [*self._in_step, role]
@@ -87,7 +93,7 @@ class CustomParts:
         self._enter(self._in_step, stepped, started)
         if self._reward is not None:
             plug, answer = self._reward
-            plug.handle.call.answer_ahead(stepped)
+            plug.call.answer_ahead(stepped)
             spread(functools.partial(_reward, plug, answer, stepped, self._inner["reward"]))
             self._enter(self._roles[-1:], stepped, started)
 

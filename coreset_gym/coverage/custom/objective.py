@@ -86,7 +86,9 @@ def _show(placement: Placement, demand: Demand, robots: np.ndarray) -> None:
     centre, clients, weights, count = placement.centre, placement.clients, placement.weights, 0
     for point in range(len(demand.present)):
         for axis in range(len(demand.axes)):
-            clients[np.uintp(count), axis] = centre[axis] + demand.scale * demand.points[axis, point]
+            clients[np.uintp(count), axis] = (
+                centre[axis] + demand.scale * demand.points[axis, point]
+            )
         weights[np.uintp(count)] = demand.weight[point] * demand.clients_per_weight
         count += demand.present[point]
     for point in range(count, len(weights)):

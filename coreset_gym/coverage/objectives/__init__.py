@@ -13,7 +13,7 @@ and the planners give it weighted slots. It may also define:
 import re
 from typing import Any
 
-from coreset_gym.core.plugins import resolve
+from coreset_gym.core.plugins import checked_callable, resolve
 
 OBJECTIVES = {
     "cover": "coreset_gym.coverage.objectives.cover:Cover",
@@ -23,11 +23,17 @@ OBJECTIVES = {
     "unserved": "coreset_gym.coverage.objectives.unserved:Unserved",
     "delay": "coreset_gym.coverage.objectives.delay:Delay",
 }
+_FUNCTION = "coreset_gym.coverage.custom.objective:CustomObjective"
 
 
-def find_objective(name: str) -> Any:
-    """The class of the objective with this name, or of the one at `module:Name`."""
-    key = "p95" if re.fullmatch(r"p(100|\d\d?(\.\d+)?)", name) else name
-    if key not in OBJECTIVES and ":" not in key:
-        raise ValueError(f"it must be {', '.join(OBJECTIVES)}, or another percentile such as p50")
-    return resolve(OBJECTIVES.get(key, key))
+def find_objective(value: Any) -> Any:
+    """The class of the part for a name, for a user's function or part, or for `module:Name`."""
+    if not isinstance(value, str) or ":" in value:
+        given = resolve(checked_callable(value))
+        return given if hasattr(given, "costs_without") else resolve(_FUNCTION)
+    key = "p95" if re.fullmatch(r"p(100|\d\d?(\.\d+)?)", value) else value
+    if key not in OBJECTIVES:
+        raise ValueError(
+            f"it must be {', '.join(OBJECTIVES)}, another percentile such as p50, or a function"
+        )
+    return resolve(OBJECTIVES[key])
