@@ -13,6 +13,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 from pettingzoo.test import parallel_api_test
 
 import coreset_gym
+from coreset_baselines import evaluate
 from coreset_cli.main import main
 from coreset_gym.coverage.scenarios import Custom
 from envs_tests.coverage import oracles
@@ -75,6 +76,19 @@ def test_a_plugin_works_through_every_interface(module, env_id, tmp_path):
         f"evaluate {named} --policy pretrained --episodes 2 --report {tmp_path / 'page.html'}",
     ]:
         assert CliRunner().invoke(main, line, catch_exceptions=False).exit_code == 0
+
+
+@pytest.mark.parametrize("name", ["own_compiled:Shy-v0", "own_batched:Herd-v0"])
+def test_the_fast_forms_score_alike_in_workers(name):
+    settings = {"n_clients": 30, "horizon": 40}
+    check_env(gym.make(name, **settings).unwrapped, skip_render_check=True)
+    here, away = (
+        evaluate(name, ["hold", "kcenter"], 4, settings=settings, workers=each) for each in (1, 2)
+    )
+    assert [each.metrics for each in here] == [each.metrics for each in away]
+    hold, kcenter = (each.metrics for each in here)
+    assert kcenter["cost"].mean < 0.7 * hold["cost"].mean
+    assert kcenter["mean_effort"].mean > hold["mean_effort"].mean == 0
 
 
 def test_a_users_compressor_gets_a_true_certificate():

@@ -141,7 +141,7 @@ def westward_all(clients, robots):
 def test_the_planners_serve_a_users_objective(objective):
     settings = {"n_clients": 1, "n_robots": 1, "depots": [(70, 70)], "horizon": 30}
     settings |= {"objective": objective, "wave_size": 0}
-    found = evaluate("Depots", ["hold", "kcenter", "lookahead"], 2, 0, settings)
+    found = evaluate("Depots", ["hold", "kcenter", "lookahead"], 2, 0, settings, reference=True)
     hold, *planners = (each.metrics["cost"].mean for each in found)
     assert max(planners) < 0.5 * hold
     assert found.reference.metrics["cost"].mean < min(planners)
