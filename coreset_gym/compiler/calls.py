@@ -64,6 +64,8 @@ def link(function: Any, arguments: Mapping[str, Any], answer: Any, complaint: st
         entry = _compile(function, tuple(arguments), kind, complaint)
     except errors.NumbaError as error:
         raise Uncompilable(str(error).partition("During: resolving callee")[0].strip()) from error
+    except ValueError as error:
+        raise error.with_traceback(None) from None  # which is all within Numba
     context = entry.target_context
     memory = np.zeros(context.get_abi_sizeof(context.get_value_type(kind)), np.uint8)
     _pack(operands, memory)

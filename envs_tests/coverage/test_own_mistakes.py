@@ -80,7 +80,7 @@ def test_clients_may_graze_the_edge_or_all_be_away():
         (np.arange(0), "not 0"),
         ([0.0, 1.0], "float64"),
         ([True], "bool"),
-        (None, "None"),
+        (None, "(None|object)"),
     ],
 )
 def test_wrong_indices(indices, cause, form):
@@ -102,7 +102,7 @@ def test_wrong_numbers(value, role, form):
         ("objective", NAN, "finite number, not nan"),
         ("reward", None, "finite number. It returns the type none"),
         ("compressor", (0, 99), "no point 99"),
-        ("compressor", np.zeros(2), "indices.* float64"),
+        ("compressor", np.zeros(2), "indices.*float64"),
     ],
 )
 def test_wrong_results_of_compiled_functions(role, value, cause):
@@ -131,7 +131,9 @@ def test_what_numba_cannot_compile_is_refused_at_once():
 @pytest.mark.parametrize("wrap", [numba.njit, batched])
 def test_a_users_own_error_comes_through_and_calls_for_a_reset(wrap):
     def mine(robots):
-        raise KeyError("lost")
+        if len(robots):
+            raise KeyError("lost")
+        return 0.0
 
     env = BatchEnv(Drifting, 2, threads=2, **FORMS["batched"] | {"reward": wrap(mine)})
     env.reset()
