@@ -103,12 +103,16 @@ def _on_methods(runs: pd.DataFrame) -> list[Claim]:
         ("k-means has a higher balance index than agglomerative", balance, balance.is_above_one),
     )
     claims = [Claim("Chapter 5", text, f"ratio {each}", said) for text, each, said in findings]
-    by_team = [
+    return [claims[0]._replace(measured=_by_team(runs)), *claims[1:]]
+
+
+def _by_team(runs: pd.DataFrame) -> str:
+    """Agglomerative's total cost over that of k-means, whose curves cross."""
+    ends = [
         f"{ratio(runs[runs['n_robots'] == size], _AGGLOMERATIVE, _KMEANS).value:.2f} with {size}"
         for size in runs["n_robots"].agg(["min", "max"])
     ]
-    claims[0] = claims[0]._replace(measured=f"ratio {total}; {' and '.join(by_team)} robots")
-    return claims
+    return f"ratio {ratio(runs, _AGGLOMERATIVE, _KMEANS)}; {' and '.join(ends)} robots"
 
 
 def _on_threshold(runs: pd.DataFrame) -> list[Claim]:
@@ -147,7 +151,8 @@ def _on_stream(runs: pd.DataFrame, arrivals: str, source: str) -> list[Claim]:
         found[f"greedy insertion costs less than reclustering under {name}"] = ratio(
             own.query(method), "new_tasks == 'greedy'", "new_tasks == 'recluster'"
         )
-    return [
+    first, *others = [
         Claim(source, f"With {arrivals} new tasks, {text}", f"ratio {each}", each.is_below_one)
         for text, each in found.items()
     ]
+    return [first._replace(measured=_by_team(own)), *others]
