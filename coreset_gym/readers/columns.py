@@ -181,7 +181,7 @@ def open_columns(
             named = _from_list(table, vocabulary, order, choice)
         columns = Columns(table, vocabulary, named)
         yield columns
-        table.numerals.check_all()
+        table.unload()
         in_order = sorted(columns.used.items(), key=lambda use: use[1])
         table.report.columns = {role: table.key(column) for role, column in in_order}
         left = (at for at in range(table.width) if at not in columns.used.values())

@@ -11,6 +11,7 @@ from coreset_gym.readers.traces import Recording
 
 MAX_POSITIONS = 50_000_000  # summed over all frames
 _LONG_GAP = 6  # in a client's usual intervals
+_BATCH = 1 << 16  # positions that are interpolated at once, which bounds the memory
 _ON_TIME = 1e-3  # a sample this near to a frame, in steps, lies on it
 
 
@@ -37,31 +38,17 @@ class Frames(NamedTuple):
 
 def resample(recording: Recording, time_step: float | None, max_gap: float | None) -> Frames:
     """Interpolate each visit, which is a client's samples up to a long gap, onto the step."""
-    client, start = recording.client, recording.time.min()
-    time = recording.time - start
-    if not time.any():
-        raise ValueError(f"{recording.report.source} holds one moment only, and a step needs two.")
-    intervals = np.where(np.diff(client) == 0, np.diff(time), np.nan)
-    usual = _usual_interval(intervals, time)
-    if recording.has_waypoints:
-        usual, max_gap = 1.0, max_gap or np.inf
+    client, start, source = recording.client, recording.time.min(), recording.report.source
+    if start == recording.time.max():
+        raise ValueError(f"{source} holds one moment only, and a step needs two.")
+    usual, joined = _rhythm(recording, start, max_gap)
     step = time_step or usual
-    limit = max_gap or _LONG_GAP * np.fmax(usual, _own_intervals(client, intervals))
-    joined = intervals <= limit * (1 + 1e-6)
-
-    sample, tick, share = _ticks(time / step, joined, recording.report.source)
-    position = recording.position[sample]
-    between = np.flatnonzero(share)
-    position[between] += share[between, None] * (
-        recording.position[sample[between] + 1] - position[between]
-    )
-    frame, ticks = pd.factorize(tick, sort=True)
+    sample, frame, ticks, position = _on_ticks(recording, start, step, joined)
     if len(ticks) < 2:
-        raise ValueError(
-            f"time_step={step:g} is too long: {recording.report.source} has no two frames on it."
-        )
-    visit = np.concatenate([[0], np.cumsum(~joined)])[sample]
-    stays = np.diff(visit) == 0
+        raise ValueError(f"time_step={step:g} is too long: {source} has no two frames on it.")
+    stays = np.diff(np.cumsum(np.append(False, ~joined), dtype=np.int32)[sample]) == 0
+    n_unseen = int(client[-1] - np.count_nonzero(np.diff(client[sample])))
+    del sample
     seat = _seats(frame, position, stays)
     outline = Outline(
         time_step=step,
@@ -70,13 +57,24 @@ def resample(recording: Recording, time_step: float | None, max_gap: float | Non
         n_seats=int(seat.max()) + 1,
         brisk_move=_brisk_move(np.hypot(*np.diff(position, axis=0).T)[stays]),
         n_gaps=int((~joined).sum() - client[-1]),
-        n_unseen=int(client[-1] - np.count_nonzero(np.diff(client[sample]))),
+        n_unseen=n_unseen,
         clock=recording.clock,
         projection=recording.projection,
     )
     order = np.argsort(frame * outline.n_seats + seat)
     first_sample = np.concatenate([[0], np.cumsum(np.bincount(frame))])
-    return Frames(outline, first_sample, seat[order], position[order])
+    return Frames(outline, first_sample, seat[order], position.take(order, axis=0))
+
+
+def _rhythm(recording: Recording, start: float, max_gap: float | None) -> tuple[float, np.ndarray]:
+    """The usual interval, and for each sample whether the next one belongs to the same visit."""
+    client, time = recording.client, recording.time - start
+    intervals = np.where(np.diff(client) == 0, np.diff(time), np.nan)
+    if recording.has_waypoints:
+        return 1.0, intervals <= (max_gap or np.inf) * (1 + 1e-6)
+    usual = _usual_interval(intervals, time)
+    limit = max_gap or _LONG_GAP * np.fmax(usual, _own_intervals(client, intervals))
+    return usual, intervals <= limit * (1 + 1e-6)
 
 
 def _usual_interval(intervals: np.ndarray, time: np.ndarray) -> float:
@@ -94,27 +92,39 @@ def _own_intervals(client: np.ndarray, intervals: np.ndarray) -> np.ndarray:
     return own["median"].where(own["count"] >= 4).to_numpy()[client[:-1]]
 
 
-def _ticks(
-    time: np.ndarray, joined: np.ndarray, source: str
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each whole step in a visit: the last sample, the step, and the share of the interval."""
-    nearest = time.round()
-    time = np.where(abs(time - nearest) <= _ON_TIME, nearest, time)
+def _on_ticks(
+    recording: Recording, start: float, step: float, joined: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """For each whole step in a visit its last sample and its frame; the frames' steps; positions."""
+    time = (recording.time - start) / step
+    time = np.where(abs(time - time.round()) <= _ON_TIME, time.round(), time)
+    sample, tick = _ticks(time, joined, recording.report.source)
+    position = recording.position.take(sample, axis=0)
+    for begin in range(0, len(tick), _BATCH):
+        rows = slice(begin, begin + _BATCH)
+        between = begin + np.flatnonzero(tick[rows] != time[sample[rows]])
+        last = sample[between]
+        share = (tick[between] - time[last]) / (time[last + 1] - time[last])
+        here, there = (recording.position.take(each, axis=0) for each in (last, last + 1))
+        position[between] = here + share[:, None] * (there - here)
+    del time
+    return sample, *pd.factorize(tick, sort=True), position
+
+
+def _ticks(time: np.ndarray, joined: np.ndarray, source: str) -> tuple[np.ndarray, np.ndarray]:
+    """For each whole step in a visit: the last sample, and the step."""
     first = np.ceil(time)
     counts = (first == time).astype(float)
-    counts[:-1][joined] = np.diff(first)[joined]
+    np.copyto(counts[:-1], np.diff(first), where=joined)
     if counts.sum() > MAX_POSITIONS or first.max() > 2**53:
         raise ValueError(
             f"{source} has {counts.sum():,.0f} positions on this step, and the limit is "
             f"{MAX_POSITIONS:,}: set a longer time_step."
         )
-    repeats = counts.astype(np.int64)
-    sample = np.repeat(np.arange(len(time)), repeats)
-    tick = np.arange(len(sample)) + (first.astype(np.int64) - np.cumsum(repeats) + repeats)[sample]
-    share = tick - time[sample]
-    between = np.flatnonzero(share)
-    share[between] /= time[sample[between] + 1] - time[sample[between]]
-    return sample, tick, share
+    counts, first = counts.astype(np.int32), first.astype(np.int64)
+    sample = np.repeat(np.arange(len(time), dtype=np.int32), counts)
+    first -= np.cumsum(counts) - counts
+    return sample, np.arange(len(sample)) + first[sample]
 
 
 def _seats(frame: np.ndarray, position: np.ndarray, stays: np.ndarray) -> np.ndarray:

@@ -10,7 +10,9 @@ from coreset_gym.readers.tables.vocabulary import TIME_UNIT, WORDS
 
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _BRACKET = re.compile(r"[(\[](?:in )?([^(\[]*)[)\]]\W*$")
-_ENDING = re.compile(r"(.{3,}?)(datetime|timestamp|time|date|duration|latitude|longitude)")
+_ENDING = re.compile(
+    r"(.{3,}?)(datetime|timestamp|time|date|duration|zeit|datum|dauer|latitude|longitude)"
+)
 _ONLY_IN_BRACKETS = {"in", "d", "day", "std"}  # elsewhere these are ordinary words
 
 

@@ -1,8 +1,8 @@
 """What a column holds, to judge by some of its cells."""
 
 import enum
+import functools
 import re
-from collections.abc import Sequence
 
 from coreset_gym.readers.tables.numerals import NUMBER
 
@@ -35,7 +35,8 @@ _PATTERNS = {
 }
 
 
-def kind_of_texts(texts: Sequence[str]) -> Kind:
+@functools.lru_cache(256)
+def kind_of_texts(texts: tuple[str, ...]) -> Kind:
     """The kind of most of these cells, none of which is blank."""
     kinds = [
         next((kind for kind, form in _PATTERNS.items() if re.fullmatch(form, text)), Kind.OTHER)

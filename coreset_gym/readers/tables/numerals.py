@@ -25,7 +25,7 @@ class Numerals:
     ) -> None:
         if decimal not in (None, *_MARKS):
             raise ValueError("decimal in columns is either '.' or ','.")
-        self._fetch, self._delimiter, self._decimal = fetch, delimiter, decimal
+        self._fetch, self._delimiter, self.decimal = fetch, delimiter, decimal
         self._decimal_marks: set[str] = set()  # those seen in the columns read so far
         self._unclear: dict[str, tuple[str, str]] = {}  # by mark: the text and name of a column
 
@@ -39,8 +39,8 @@ class Numerals:
             (_FULL_WIDTH, f"translate({text}, '{_WIDE_SIGNS}', '-.0123456789')"),
         ]
         plain = [text, f"replace({text}, ',', '.')"]
-        if self._decimal:
-            mark = ",."[self._decimal == ","]
+        if self.decimal:
+            mark = ",."[self.decimal == ","]
             whole = f"regexp_full_match({text}, '{GROUPED.format(mark)}')"
             plain.insert(0, f"if({whole}, replace({text}, '{mark}', ''), NULL)")
         plain += [
@@ -48,9 +48,9 @@ class Numerals:
         ]
         return f"coalesce({', '.join(f'try_cast({each} AS DOUBLE)' for each in plain)})"
 
-    def check(self, text: str, name: str, is_small_unit: bool) -> None:
+    def check(self, text: str, name: str, is_small_unit: bool, are_plain: bool) -> None:
         """A lone comma or point is read as the decimal one. Refuse where the table belies that."""
-        for mark in () if self._decimal else _MARKS:
+        for mark in () if self.decimal else "." if are_plain else _MARKS:
             marked = f"contains({text}, '{mark}')"
             if not self._any(marked):
                 continue

@@ -17,7 +17,7 @@ MAX_ROWS = 30_000_000
 NO_VALUE = ("", "nan", "na", "n/a", "#n/a", "null", "none", "nat", "-")
 _MAX_UNREADABLE = 0.05  # beyond this share of a column, the fault is not in single cells
 _NUMERIC = ("INTEGER", "UINTEGER", "FLOAT", "DOUBLE", "DECIMAL")
-_TOTALS = r"(.* |sub-?)?totals?|sum|summe|gesamt\w*|average|mean|итого|合計|合计"
+_TOTALS = r"(?i)((.* |sub-?)?totals?|sum|summe|gesamt\w*|average|mean|итого|合計|合计) ?:?"
 
 
 class Cells(NamedTuple):
@@ -33,6 +33,10 @@ class Cells(NamedTuple):
 def require_few_rows(count: int) -> None:
     if count > MAX_ROWS:
         raise ValueError(f"it has over {MAX_ROWS:,} rows, which is the limit. Split or thin it.")
+
+
+def are_totals(labels: pd.Series) -> np.ndarray:
+    return labels.str.fullmatch(_TOTALS).to_numpy(bool)
 
 
 class Table:
@@ -54,7 +58,7 @@ class Table:
         self._database, self._durations = database, cells.durations
         self._types = [str(each) for each in cells.rows.types]
         self._loaded: list[int] = []
-        self._kinds: dict[int, Kind] = {}
+        self._samples: dict[int, tuple[str, ...]] = {}
         cells.rows.create_view("given")
         names = ", ".join(f"c{column}" for column in range(len(self._types)))
         database.execute(f"CREATE VIEW source({names}) AS FROM given")
@@ -90,24 +94,37 @@ class Table:
         self.report.rows = len(too_long)
         self._drop_unreadable(too_long, "more fields than there are columns")
 
+    def unload(self) -> None:
+        """Free the cells' memory, once all that is needed has been read."""
+        self.numerals.check_all()
+        self._database.close()
+
     def kind(self, column: int) -> Kind:
         """What most of a column's first values are."""
-        if column not in self._kinds:
+        kind = kind_of_texts(self.sample(column))
+        return Kind.SPAN if self.is_duration(column) and kind is not Kind.EMPTY else kind
+
+    def sample(self, column: int) -> tuple[str, ...]:
+        if column not in self._samples:
             rows = "cells" if column in self._loaded else "source"
-            top = f"(SELECT c{column} FROM {rows} WHERE {_has_value(column)} LIMIT 200)"
-            kind = kind_of_texts(self._fetch(f"trim(c{column}::VARCHAR)", top).tolist())
-            is_span = self.is_duration(column) and kind is not Kind.EMPTY
-            self._kinds[column] = Kind.SPAN if is_span else kind
-        return self._kinds[column]
+            top = f"{rows} WHERE {_has_value(column)} LIMIT 200"
+            self._samples[column] = tuple(self._fetch(f"trim(c{column}::VARCHAR)", top))
+        return self._samples[column]
 
     def numbers(self, column: int, limit: int | None = None) -> np.ndarray:
         """Finite numbers, and NaN for any other cell. `limit` takes a look at the first rows."""
-        if not (self._is_numeric(column) or limit):
-            is_small_unit = self.unit(column) in ("mm", "ms")
-            self.numerals.check(f"c{column}::VARCHAR", self.name(column), is_small_unit)
-        rows = f"cells LIMIT {limit}" if limit else "cells"
-        values = self._fetch(f"coalesce({self._number(column)}, 'nan'::DOUBLE)", rows)
-        return np.where(np.isfinite(values), values, np.nan)
+        rows, text = f"cells LIMIT {limit}" if limit else "cells", f"c{column}::VARCHAR"
+        if self._is_numeric(column):
+            values = self._floats(f"c{column}", rows)
+        else:
+            are_plain = not np.isnan(values := self._floats(text, rows)).any()
+            if not limit:
+                is_small_unit = self.unit(column) in ("mm", "ms")
+                self.numerals.check(text, self.name(column), is_small_unit, are_plain)
+            if not are_plain or self.numerals.decimal == ",":
+                values = self._floats(self.numerals.value(text), rows)
+        values[np.isinf(values)] = np.nan
+        return values
 
     def varies(self, column: int) -> bool:
         rows = "cells" if column in self._loaded else "source"
@@ -128,7 +145,7 @@ class Table:
         if column in self._durations:
             return self.numbers(column) * self._durations[column]
         if self._types[column] in ("INTERVAL", "TIME"):
-            return self._fetch(f"coalesce(epoch(c{column}), 'nan'::DOUBLE)")
+            return self._floats(f"epoch(c{column})")
         return None
 
     def stated_moments(self, column: int) -> pd.Series | None:
@@ -144,14 +161,17 @@ class Table:
         7.0 counts as 7, but 7.000 does not: it may be 7000.
         """
         is_whole = self._types[column].endswith(("INT", "INTEGER"))
-        cells = self._arrow(f"c{column}" if is_whole else f"c{column}::VARCHAR")
-        encoded = cells.dictionary_encode("encode").combine_chunks()
+        cell = f"c{column}" if is_whole else f"c{column}::VARCHAR"
+        encoded = self._arrow(cell).dictionary_encode("encode").combine_chunks()
         texts = encoded.dictionary.cast("string").to_pandas().fillna("").astype(str)
         texts = texts.str.replace("\u00a0", " ").str.strip(" \t\0").str.normalize("NFC")
         whole = texts.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
         texts = texts.where(texts.str.fullmatch(GROUPED.format(".,")), whole)
         codes, distinct = pd.factorize(texts, sort=True)
-        return codes[encoded.indices.to_numpy()], pd.Series(distinct)
+        rows = codes[encoded.indices.to_numpy()]
+        del encoded
+        pa.default_memory_pool().release_unused()
+        return rows, pd.Series(distinct)
 
     def repeats(self) -> np.ndarray:
         """The rows that equal an earlier one in every loaded column."""
@@ -161,14 +181,6 @@ class Table:
 
     def blanks(self, column: int) -> np.ndarray:
         return ~self._fetch(_has_value(column))
-
-    def totals(self, column: int) -> np.ndarray:
-        """The rows that this column labels as totals."""
-        if self._types[column] != "VARCHAR":
-            return np.zeros_like(self.kept)
-        label = f"trim(lower(c{column}::VARCHAR), ' :')"
-        is_total = f"coalesce(regexp_full_match({label}, '{_TOTALS}'), false)"
-        return self._fetch(f"CASE WHEN c{column} < 'A' THEN false ELSE {is_total} END")
 
     def cell(self, column: int, row: int) -> str:
         return str(self._fetch(f"c{column}::VARCHAR", f"cells WHERE rowid = {row}")[0])
@@ -183,7 +195,7 @@ class Table:
             f"ALTER TABLE cells ALTER c{columns[0]} TYPE TEXT USING CASE {cases} END"
         )
         self._types[columns[0]] = "VARCHAR"
-        self._kinds.pop(columns[0], None)
+        self._samples.pop(columns[0], None)
 
     def drop(self, rows: np.ndarray, reason: str) -> None:
         self.report.drop(int((rows & self.kept).sum()), reason)
@@ -215,10 +227,8 @@ class Table:
     def _is_numeric(self, column: int) -> bool:
         return self._types[column].endswith("INT") or self._types[column].startswith(_NUMERIC)
 
-    def _number(self, column: int) -> str:
-        if self._is_numeric(column):
-            return f"c{column}::DOUBLE"
-        return self.numerals.value(f"c{column}::VARCHAR")
+    def _floats(self, expression: str, rows: str = "cells") -> np.ndarray:
+        return self._fetch(f"coalesce(try_cast({expression} AS DOUBLE), 'nan'::DOUBLE)", rows)
 
     def _fetch(self, expression: str, rows: str = "cells") -> np.ndarray:
         found = self._database.execute(f"SELECT {expression} AS value FROM {rows}")

@@ -28,7 +28,8 @@ ANY_TIME = f"{TIME}|stamp|epoch|timestep|zeit|uhrzeit|hora|heure|at"
 DATE = "date|datum|day|fecha"
 FRAME = "frame|frames|fr|step|steps|tick|ticks"
 ID = "id|identifier|no|nr|num|number|ref"
-SPAN = f"time|duration|dauer|{TIME_UNIT}"
+_DURATION = "duration|dur|dauer|stay"
+SPAN = f"time|zeit|{_DURATION}|{TIME_UNIT}"
 TRAVEL = "travel|drive|driving|transit|journey|wait|waiting|lead|total|elapsed|cycle"
 AFTERWARDS = (
     "end|ended|finish|finished|completed|completion|done|closed|updated|modified|eta|actual"
@@ -93,7 +94,7 @@ def _window(
 
 
 _OTHER_TIMES = (
-    f"{AFTERWARDS}|stop|{DELIVERY}|{_DUE}|earliest|{_WINDOW}|{_SERVICE}|duration|birth|expiry"
+    f"{AFTERWARDS}|stop|{DELIVERY}|{_DUE}|earliest|{_WINDOW}|{_SERVICE}|{_DURATION}|birth|expiry"
 )
 _DATE = Role("the date", (DATE,), "utc", (DATE,), _DAYS, _OTHER_TIMES, Kind.DATE)
 _FRAME_NUMBER = f"{FRAME} {ID}|index|idx"
@@ -161,7 +162,7 @@ TASKS: Vocabulary = {
     ),
     "service": Role(
         "the service time",
-        (_SERVICE, f"load|loading|picking|work {SPAN}", f"{_LOADING}|pickup duration", "duration"),
+        (_SERVICE, f"load|loading|picking|work {SPAN}", f"{_LOADING}|pickup duration", _DURATION),
         f"{SPAN}|pickup|up",
         (f"{_SERVICE} {SPAN}",),
         Kind.NUMBER | Kind.SPAN,

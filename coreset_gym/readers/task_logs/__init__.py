@@ -14,6 +14,7 @@ from coreset_gym.readers.tables.units import SECONDS
 from coreset_gym.readers.tables.vocabulary import TASKS
 from coreset_gym.readers.task_logs import places, unused
 from coreset_gym.readers.task_logs.terms import read_terms
+from coreset_gym.readers.task_logs.totals import drop_totals
 from coreset_gym.readers.task_logs.windows import read_windows
 from coreset_gym.readers.times import Times, checks, read_times
 from coreset_gym.readers.times.clocks import DAY, Clock, are_serial_days, seconds_in_unit
@@ -74,6 +75,8 @@ def read_task_log(
         ends = _read_ends(found, locations)
         delivered = ~np.isnan(ends[1].values[:, 0]) if ends[1:] else np.zeros_like(table.kept)
         terms = read_windows(found, release, time_format, delivered) | read_terms(found, priorities)
+        if "drop_service" in terms and len(ends) == 1:  # all work is done at the one stop
+            terms["service"] = terms.get("service", 0) + terms.pop("drop_service")
         unused.refuse_missing_roles(found, has_drop_offs=len(ends) == 2)
         if "id" in found.used:
             table.drop(table.repeats(), "the same id and values as an earlier row")
@@ -119,16 +122,10 @@ def read_task_positions(
 
 
 def _load(columns: Columns) -> None:
-    """Totals are labelled in the column of ids or the first, or anywhere in the last row."""
-    table = columns.table
-    table.load(range(table.width))
-    labels = [0]
-    if "id" in columns:
-        labels.append(columns.use("id", columns.ranked("id")[0][0]))
-    totals = np.any([table.totals(column) for column in {*labels}], axis=0)
-    others = (table.totals(column) for column in columns.unused())
-    totals[-1] |= any(rows[-1] and rows.sum() == 1 for rows in others)
-    table.drop(totals, "totals")
+    columns.table.load(range(columns.table.width))
+    if (column := columns.best("id")) is not None:
+        columns.use("id", column)
+    drop_totals(columns)
 
 
 def _read_releases(columns: Columns, time_format: str | None, live: bool) -> Times:

@@ -1,5 +1,7 @@
 """A table of tasks is refused while an unused column looks like something that it lacks."""
 
+import re
+
 from coreset_gym.readers import points
 from coreset_gym.readers.columns import Columns
 from coreset_gym.readers.tables.kinds import Kind
@@ -94,20 +96,31 @@ def _refuse_second_point(columns: Columns) -> None:
     if any(role.startswith("drop_") and column is None for role, column in columns.given.items()):
         return
     for axes in (("x", "y"), ("lon", "lat"), ("point",)):
-        if "place" not in columns.used and axes[0] not in columns.used:
-            continue
-        found = [
-            [c for c in columns.matching(axis) if not table.headings[c].has(f"{PICKUP}|task")]
-            for axis in axes
-        ]
-        if all(found):
-            pairs = list(zip(*found, strict=False))
+        if ("place" in columns.used or axes[0] in columns.used) and (
+            found := _points(columns, axes)
+        ):
             roles = [f"drop_{axis}" for axis in axes]
-            hints = (columns.hint(**dict(zip(roles, pair, strict=True))) for pair in pairs)
+            hints = (columns.hint(**dict(zip(roles, each, strict=True))) for each in found)
             raise ValueError(
-                f"{' and '.join(map(table.name, pairs[0]))} may be a drop-off point. If so, set "
+                f"{' and '.join(map(table.name, found[0]))} may be a drop-off point. If so, set "
                 f"{' or '.join(hints)}, and if tasks have none, {columns.hint(**{roles[0]: ''})}."
             )
+
+
+def _points(columns: Columns, axes: tuple[str, ...]) -> list[tuple[int, ...]]:
+    """Unused columns that may be a point: two of numbers whose names differ only by the axis."""
+    table = columns.table
+    free = [each for each in columns.unused() if not table.headings[each].has(f"{PICKUP}|task")]
+    if axes == ("point",):
+        return [(each,) for each in free if table.kind(each) is Kind.POINT]
+    names = {table.name(c).lower(): c for c in free if table.kind(c) is Kind.NUMBER}
+    first, second = ("x", "y") if "x" in axes else ("lo?ng|lon", "lat")
+    return [
+        (column, names[twin])
+        for name, column in names.items()
+        for axis in re.finditer(first, name)
+        if (twin := name[: axis.start()] + second + name[axis.end() :]) in names
+    ]
 
 
 def _is_duration(columns: Columns, column: int) -> bool:
@@ -117,4 +130,6 @@ def _is_duration(columns: Columns, column: int) -> bool:
     is_another_time = column in columns.matching("t") and heading.has(ANY_TIME) and not heading.unit
     is_hour_of_day = not heading.words and not table.name(column).lower().endswith("s'")
     is_named = heading.has(SPAN) and not is_hour_of_day
-    return not is_another_time and (is_named or table.is_duration(column))
+    is_brief = all(re.fullmatch(r"0+:.*|[^:]*", text) for text in table.sample(column))
+    is_span = table.is_duration(column) or (table.kind(column) is Kind.SPAN and is_brief)
+    return is_span or (is_named and not is_another_time)

@@ -1,5 +1,6 @@
 """The time of each row: frames, seconds or timestamps, in one column or spread over several."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from coreset_gym.readers.times.clocks import DAY, Clock, read_dates, read_days, 
 from coreset_gym.readers.times.dates import ISO
 
 _FITTING = "time that fits the others (see time_format)"
+_COMPACT_DATE = re.compile(r"20\d\d[01]\d[0-3]\d")
 _LAST_OF_DAY = 240_000  # as hhmmss; larger numbers cannot be times of day
 
 
@@ -122,10 +124,11 @@ def _has_dates(columns: Columns) -> bool:
     are_whole = bool(dates) and table.kind(dates[0][0]) in Kind.DATE | Kind.MOMENT
     for column in () if are_whole or "date" in columns.given else columns.unused():
         is_part = table.headings[column].has("month|year|week|weekday|day")
+        is_part |= all(map(_COMPACT_DATE.fullmatch, table.sample(column)))
         is_stamp = table.kind(column) is Kind.MOMENT and column in columns.matching("t")
         if (is_part or is_stamp) and [column] not in dates and table.varies(column):
             raise ValueError(
-                f"its times lack their dates, and {table.name(column)} may hold some of that. Give "
+                f"its times lack their dates, and {table.name(column)} may hold them. Give "
                 "a column of whole dates as date or t in columns, or say that all rows are of one "
                 f"day with {columns.hint(date='')}."
             )
@@ -145,16 +148,12 @@ def _unnamed_hours(columns: Columns) -> int | None:
 
 def _sum_of_parts(columns: Columns) -> np.ndarray | None:
     """Seconds from columns such as hour, minute and second, or stamp.sec and stamp.nanosec."""
-    table, ranked = columns.table, columns.ranked("t")
-    words = table.headings[ranked[0][0]].words if ranked else None
-    units = {
-        column: SECONDS[str(table.unit(column))]
-        for group in ranked
-        for column in group
-        if table.headings[column].words == words and table.unit(column) in SECONDS
-    }
+    table = columns.table
+    found = [each for each in columns.candidates("t") if not table.headings[each].has(DATE)]
+    alike = [each for each in found if table.headings[each].words == table.headings[found[0]].words]
+    units = {each: SECONDS[unit] for each in alike if (unit := table.unit(each)) in SECONDS}
     parts = sorted(units, key=units.__getitem__)
-    if len(parts) < 2 or ranked[0][0] not in parts:
+    if len(parts) < 2 or found[0] not in parts:
         return None
     seconds = [table.numbers(part) * units[part] for part in parts]
     if any((small >= units[big]).any() for small, big in zip(seconds, parts[1:], strict=False)):

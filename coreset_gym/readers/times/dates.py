@@ -31,6 +31,7 @@ _ZONES = {
     "+12": "NZST",
     "+13": "NZDT",
 }
+_ZONED = r":\d\d(?:\.\d+)? ?(?:[AP]M)? ?(?:Z|UTC|[+-]\d\d)"
 _OFFSETS = {name: f"{hours}:00" for hours, names in _ZONES.items() for name in names.split()}
 
 
@@ -55,6 +56,7 @@ def parse_dates(
 
     Two spellings that agree on the time between all texts are as good, unless `to_the_day`.
     """
+    example = texts.max()
     texts = texts.where(texts.str.contains(r"\d"), "")  # pandas reads "now" and "today"
     if not time_format or "%z" in time_format:
         texts = _with_offsets(texts)
@@ -70,7 +72,7 @@ def parse_dates(
     most = max((moments.count() for moments in readings.values()), default=0)
     if most == 0:
         raise ValueError(
-            f"{name} holds {texts.max()!r:.40}, which is no time that is understood. Name another "
+            f"{name} holds {example!r:.40}, which is no time that is understood. Name another "
             "column in columns, or give the spelling as time_format, in the codes of strftime."
         )
     (spelling, moments), *rivals = (each for each in readings.items() if each[1].count() == most)
@@ -81,15 +83,25 @@ def parse_dates(
                 f"dates such as {texts[shifts.abs().idxmax()]!r} in {name} may have the day or the "
                 f"month first: say which with time_format={spelling!r} or time_format={rival!r}."
             )
-    zoned = _some(texts).str.contains(r":\d\d(?:\.\d+)? ?(?:[AP]M)? ?(?:Z|UTC|[+-]\d\d)").any()
-    return moments if zoned else moments.dt.tz_localize(None), spelling
+    zoned = texts[moments.notna()].str.contains(_ZONED)
+    if zoned.any() and not zoned.all():
+        raise ValueError(
+            f"{texts[zoned.idxmax()]!r} in {name} has a time zone, and {texts[zoned.idxmin()]!r} "
+            "has none. Write all of them alike."
+        )
+    return moments if zoned.any() else moments.dt.tz_localize(None), spelling
 
 
 def _with_offsets(texts: pd.Series) -> pd.Series:
-    names = f" ({'|'.join(_OFFSETS)})(?= |$)"
-    if not any(re.search(names, text) for text in _some(texts)):
+    """A zone that is not listed does not matter, if it is the only one."""
+    name = r":\d\d(?:[.,]\d+)?(?: ?[AP]M)? ([A-Z]{3,4})\b"
+    if not _some(texts).str.count(name).any():
         return texts
-    return texts.str.replace(names, lambda name: " " + _OFFSETS[name[1]], regex=True)
+    names = set(texts.str.extract(name)[0].dropna())
+    for each in names:
+        if each in _OFFSETS or len(names) == 1:
+            texts = texts.str.replace(f" {each}", f" {_OFFSETS.get(each, '+00:00')}")
+    return texts
 
 
 def _some(texts: pd.Series) -> pd.Series:

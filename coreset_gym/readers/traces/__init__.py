@@ -47,8 +47,9 @@ def read_trace(source: Any, columns: Choice = None, time_format: str | None = No
         position, unit = points.read_points(found)
         client = read_clients(found, time, position)
         points.refuse_floors(found)
+        table.unload()
         rows = _sort_out_repeats(found, client, time, position)
-        client, time, position = client[rows], time[rows], position[rows]
+        client, time, position = client[rows], time[rows], position.take(rows, axis=0)
         if table.report.format not in WAYPOINT_FORMATS:
             x = unbroken(position[:, 0]) if unit == DEGREES else position[:, 0]
             if len(wrong := find_glitches(client, time, x, position[:, 1])):
@@ -88,10 +89,7 @@ def _merge_kinds(columns: Columns) -> None:
 
 
 def _read_time(columns: Columns, time_format: str | None) -> Times:
-    table, client = columns.table, columns.best("id")
-    if client is not None:
-        table.drop(table.totals(client), "totals")
-    times = read_times(columns, time_format, client)
+    table, times = columns.table, read_times(columns, time_format, columns.best("id"))
     heading, unit = table.headings[columns.used["t"]], "s"
     if times.unit:
         zero = float(times.values[table.kept].min()) if times.unit == "days" else 0.0
@@ -119,8 +117,8 @@ def _sort_out_repeats(
     """The rows to keep, by client and time. Which they are does not depend on the input's order."""
     table = columns.table
     rows = np.flatnonzero(table.kept)
-    moment, moments = pd.factorize(time[rows], sort=True)
-    key = client[rows] * len(moments) + moment
+    key, moments = pd.factorize(time[rows], sort=True)
+    key += client[rows] * len(moments)
     order = np.argsort(key)
     rows, key = rows[order], key[order]
     again = np.flatnonzero(key[1:] == key[:-1]) + 1

@@ -5,7 +5,7 @@ import pandas as pd
 
 from coreset_gym.readers.columns import Columns
 from coreset_gym.readers.tables.kinds import Kind
-from coreset_gym.readers.tables.table import NO_VALUE, Table
+from coreset_gym.readers.tables.table import NO_VALUE, Table, are_totals
 from coreset_gym.readers.tables.vocabulary import ID
 
 _TOP = 100_000  # rows by which a column with an unknown name is judged
@@ -21,6 +21,7 @@ def read_clients(columns: Columns, time: np.ndarray, position: np.ndarray) -> np
     client, texts = table.labels(columns.use("id", column))
     name = table.name(column)
     table.drop(texts.str.lower().isin(NO_VALUE).to_numpy()[client], f"no value in {name}")
+    table.drop(are_totals(texts)[client], "totals")
     is_lone = np.bincount(client[table.kept], minlength=len(texts)) == 1
     if table.kind(column) is Kind.NUMBER and is_lone.any():
         is_word = is_lone & ~np.isfinite(pd.to_numeric(texts, errors="coerce").to_numpy(float))
