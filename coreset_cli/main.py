@@ -63,12 +63,15 @@ class _Commands(click.Group):
 @contextlib.contextmanager
 def _showing_what_is_read() -> Iterator[None]:
     """Each table's line on the columns that were used and left, once."""
-    logger, handler, shown = (
-        logging.getLogger("coreset_gym.readers"),
-        logging.StreamHandler(),
-        set(),
-    )
-    handler.addFilter(lambda record: record.msg not in shown and not shown.add(record.msg))
+    shown: set[str] = set()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        was_shown = record.msg in shown
+        shown.add(record.msg)
+        return not was_shown
+
+    logger, handler = logging.getLogger("coreset_gym.readers"), logging.StreamHandler()
+    handler.addFilter(is_new)
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     try:

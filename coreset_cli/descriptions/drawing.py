@@ -60,4 +60,5 @@ def thinned(n_dots: int) -> slice:
 
 
 def reading(report: Report) -> Facts:
-    return {key: value for key, value in dataclasses.asdict(report).items() if key != "source"}
+    facts = dataclasses.asdict(report)
+    return {key: value for key, value in facts.items() if key not in ("source", "doubts")}

@@ -17,6 +17,11 @@ from coreset_gym.readers.positions import corners_around
 from coreset_gym.readers.task_logs import TaskTable
 
 _NAMED = 10  # of the places, the busiest
+_LABEL = {
+    "textcoords": "offset points",
+    "parse_math": False,
+    "bbox": {"color": "white", "alpha": 0.8, "pad": 1},
+}
 
 
 def describe_task_log(path: Path, settings: dict[str, Any], figure: Figure) -> Facts:
@@ -44,9 +49,9 @@ def describe_task_log(path: Path, settings: dict[str, Any], figure: Figure) -> F
             f"{w:g}": n for w, n in zip(weights[-_NAMED:], counts[-_NAMED:], strict=True)
         }
 
-    spreads = {"loads": log.load, "windows": _time_allowed(log)}
-    spreads = {name: each for name, each in spreads.items() if each is not None and len(each)}
-    names = ["releases", *spreads]
+    terms = {"loads": log.load, "windows": _time_allowed(log)}
+    spreads = {name: each for name, each in terms.items() if each is not None and len(each)}
+    names: list[Any] = ["releases", *spreads]
     figure.set_layout_engine("constrained")
     figure.set_figheight(8)
     panels = figure.subplot_mosaic([["plan"] * len(names), names], height_ratios=(3, 1))
@@ -67,6 +72,8 @@ def describe_task_log(path: Path, settings: dict[str, Any], figure: Figure) -> F
             "mean": values.mean(),
             "most": values.max(),
         }
+    for name in names:
+        panels[name].locator_params(axis="x", nbins=12 // len(names))
     if "loads" in panels:
         panels["loads"].set_xlabel("load")
     if "windows" in panels:
@@ -108,18 +115,21 @@ def _draw_on_map(plan: Any, grid: GridMap, stops: np.ndarray, snap_distance: flo
 
 def _draw_stops(plan: Any, log: TaskTable) -> None:
     shown, area = drawing.thinned(len(log.release)), drawing.dot_area(len(log.release))
-    plan.scatter(*log.position[shown].T, area, "C0", lw=0, label="task")
+    plan.scatter(*log.position[shown].T, area, "C0", lw=0, zorder=2, label="task")
     if not np.isnan(log.drop_off).all():
         plan.scatter(*log.drop_off[shown].T, 30, "C2", marker="x", lw=1, label="drop-off")
     plan.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False)
 
 
 def _name_places(plan: Any, log: TaskTable) -> Facts:
-    visits, where = collections.Counter[str](), {}
+    visits, where = collections.Counter[str](), dict[str, np.ndarray]()
     for role, names in log.places.items():
         visits.update(filter(None, names))
         where.update(zip(names, log.position if role == "place" else log.drop_off, strict=True))
     busiest = dict(visits.most_common(_NAMED))
+    room, labelled = np.ptp(log.position, axis=0).max() / 12, list[np.ndarray]()
     for name in busiest:
-        plan.annotate(name, where[name], (4, 4), textcoords="offset points", parse_math=False)
+        if all(np.linalg.norm(where[name] - other) > room for other in labelled):
+            labelled.append(where[name])
+            plan.annotate(name, where[name], (5, 5), **_LABEL)
     return {"named": len(visits), "busiest": ", ".join(f"{k} ({n})" for k, n in busiest.items())}

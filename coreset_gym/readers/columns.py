@@ -23,15 +23,17 @@ class Columns:
 
     def __init__(self, table: Table, vocabulary: Vocabulary, choice: Mapping[str, Any]) -> None:
         self.table, self.vocabulary = table, vocabulary
-        self.choice = dict(choice)  # the setting, to repeat in hints
+        self.choice = {key: choice[key] for key in OPTIONS if key in choice}  # to repeat in hints
         self.given: dict[str, int | None] = {}
         self.assumed: dict[str, int] = {}  # what a table without a header is taken to hold
         self.used: dict[str, int] = {}
-        for key in choice.keys() - OPTIONS:
+        for key, name in choice.items():
+            if key in OPTIONS:
+                continue
             role = role_of(vocabulary, key)
             if role is None:
                 raise ValueError(f"{key!r} in columns is not a role. {suggest(key, vocabulary)}")
-            self.choice[role] = name = self.choice.pop(key)
+            self.choice[role] = name
             is_none = name in (None, "", "none") and not (name and name in (table.header or ()))
             self.given[role] = None if is_none else _locate(table, name)
         located = [column for column in self.given.values() if column is not None]
@@ -59,8 +61,22 @@ class Columns:
         headings = (self.table.headings[group[0]] for group in self.ranked(role))
         return any(_exact_rank(self.vocabulary[role], heading) for heading in headings)
 
-    def is_partial(self, role: str) -> bool:
-        return self._is_partial(self.ranked(role)[0][0])
+    def is_settled(self, role: str) -> bool:
+        """Whether a column has taken a role, or the user has given it one."""
+        return (self.given | self.used).get(role) is not None
+
+    def misfits(self, role: str) -> list[int]:
+        """Columns with the right name and the wrong content, whose cells an error can then show."""
+        headings, wanted = self.table.headings, self.vocabulary[role]
+        named = [column for column in self.unused() if _exact_rank(wanted, headings[column])]
+        return [] if role in self.given else named
+
+    def is_partial(self, column: int) -> bool:
+        """A date without its time, or the hour alone."""
+        heading, kind = self.table.headings[column], self.table.kind(column)
+        is_dated = kind is Kind.DATE or (heading.has(DATE) and kind is not Kind.MOMENT)
+        is_coarse = not heading.words and heading.unit in ("h", "min", "days")
+        return is_coarse or (is_dated and not heading.has(ANY_TIME))
 
     def best(self, role: str) -> int | None:
         """The first of the best columns for a role."""
@@ -76,7 +92,7 @@ class Columns:
         if role not in self.vocabulary or not self.table.header:
             return []
         ranks = {
-            column: (self._is_partial(column), *rank)
+            column: (self.is_partial(column), *rank)
             for column in self.unused()
             if (rank := self._rank(self.vocabulary[role], column))
         }
@@ -149,19 +165,6 @@ class Columns:
         is_plain = role.under_any_name and self.table.kind(column) in role.under_any_name
         return (2,) if is_plain else None
 
-    def misfits(self, role: str) -> list[int]:
-        """Columns with the right name and the wrong content, whose cells an error can then show."""
-        headings, wanted = self.table.headings, self.vocabulary[role]
-        named = [column for column in self.unused() if _exact_rank(wanted, headings[column])]
-        return [] if role in self.given else named
-
-    def _is_partial(self, column: int) -> bool:
-        """A date without its time, or the hour alone."""
-        heading, kind = self.table.headings[column], self.table.kind(column)
-        is_dated = kind is Kind.DATE or (heading.has(DATE) and kind is not Kind.MOMENT)
-        is_coarse = not heading.words and heading.unit in ("h", "min", "days")
-        return is_coarse or (is_dated and not heading.has(ANY_TIME))
-
 
 @contextlib.contextmanager
 def open_columns(
@@ -169,7 +172,7 @@ def open_columns(
 ) -> Iterator[Columns]:
     """A file, a DataFrame or an array. `order` is the meaning of a plain list of column names."""
     choice = choice.replace(",", " ").split() if isinstance(choice, str) else choice or {}
-    named = dict(choice) if isinstance(choice, Mapping) else dict(enumerate(choice))
+    named: dict[Any, Any] = dict(choice) if isinstance(choice, Mapping) else dict(enumerate(choice))
     quoted = {str(name).lower() for name in named.values()}
 
     def is_name(cell: str) -> bool:

@@ -95,7 +95,7 @@ def _own_intervals(client: np.ndarray, intervals: np.ndarray) -> np.ndarray:
 def _on_ticks(
     recording: Recording, start: float, step: float, joined: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """For each whole step in a visit its last sample and its frame; the frames' steps; positions."""
+    """Each position's last sample and its frame, each frame's step, and the positions."""
     time = (recording.time - start) / step
     time = np.where(abs(time - time.round()) <= _ON_TIME, time.round(), time)
     sample, tick = _ticks(time, joined, recording.report.source)
@@ -108,7 +108,8 @@ def _on_ticks(
         here, there = (recording.position.take(each, axis=0) for each in (last, last + 1))
         position[between] = here + share[:, None] * (there - here)
     del time
-    return sample, *pd.factorize(tick, sort=True), position
+    frame, ticks = pd.factorize(tick, sort=True)
+    return sample, frame, ticks, position
 
 
 def _ticks(time: np.ndarray, joined: np.ndarray, source: str) -> tuple[np.ndarray, np.ndarray]:

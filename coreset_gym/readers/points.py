@@ -23,7 +23,9 @@ class Points(NamedTuple):
 
 
 def has_points(columns: Columns, prefix: str = "") -> bool:
-    return any(prefix + axis in columns for axis in AXES)
+    roles = [prefix + axis for axis in AXES]
+    is_denied = any(columns.given.get(role, 0) is None for role in roles)
+    return any(role in columns for role in roles) and not is_denied
 
 
 def read_points(columns: Columns, prefix: str = "", like: Points | None = None) -> Points:
@@ -52,9 +54,18 @@ def read_points(columns: Columns, prefix: str = "", like: Points | None = None) 
 
 
 def on_one_plane(
-    columns: Columns, ends: Sequence[Points], in_metres: bool = False, are_slow: bool = False
+    columns: Columns,
+    ends: Sequence[Points],
+    *,
+    in_metres: bool = False,
+    are_lengths: bool = False,
+    are_slow: bool = False,
 ) -> tuple[list[np.ndarray], Projection | None]:
-    """In one unit: the file's own if it has just one, and otherwise metres."""
+    """In one unit: the file's own if it has just one, and otherwise metres.
+
+    Positions without a unit may be degrees, unless they must be `in_metres` or `are_lengths`. Those
+    that `are_slow` as lengths are the more suspect.
+    """
     units, report = {end.unit for end in ends}, columns.table.report
     whole = np.concatenate([end.values for end in ends]) if ends[1:] else ends[0].values
     report.units["position"] = "m"
@@ -64,9 +75,10 @@ def on_one_plane(
             f"m east and north of longitude {projection.lon:.4f}, latitude {projection.lat:.4f}"
         )
         return np.split(metres, len(ends)), projection
-    if len(units) == 1 and not units & {"px", *METRES} and not in_metres:
+    has_unit = not units.isdisjoint({"px", *METRES})
+    if len(units) == 1 and not (has_unit or in_metres or are_lengths):
         refuse_hidden_degrees(columns, whole, are_slow)
-    if len(units) == 1 and not (units & {"px", *METRES} and in_metres):
+    if len(units) == 1 and not (has_unit and in_metres):
         report.units["position"] = units.pop() or "as in the input"
         return [end.values for end in ends], None
     if not (units <= METRES.keys() or units == {"m", None}):

@@ -23,8 +23,9 @@ class Projection(NamedTuple):
         return np.column_stack(self._map()(metres[:, 0], metres[:, 1], inverse=True))
 
     def _map(self) -> pyproj.Proj:
-        centre = {"lon_0": self.lon, "lat_0": self.lat, "k_0": self.scale}
-        return pyproj.Proj(proj="stere", ellps="WGS84", **centre)
+        return pyproj.Proj(
+            proj="stere", ellps="WGS84", lon_0=self.lon, lat_0=self.lat, k_0=self.scale
+        )
 
 
 def project(degrees: np.ndarray) -> tuple[np.ndarray, Projection]:

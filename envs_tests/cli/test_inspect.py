@@ -72,3 +72,10 @@ def test_a_log_is_drawn_on_its_map_with_its_loads_windows_and_places(inspect, tm
     assert facts["map"]["stops_out_of_reach"] == 1
     with Image.open("it.png") as picture:
         assert (255, 0, 0) in {colour for _, colour in picture.convert("RGB").getcolors(1 << 24)}
+
+
+def test_a_command_says_once_which_columns_it_used_and_which_it_left(inspect, tmp_path):
+    save(tmp_path, "when,x,y,note\n2026-05-01 08:00,1,2,hello\n", "day.csv")
+    words = "evaluate TaskLog --set instance=day.csv --policy nearest --policy random --episodes 1"
+    lines = CliRunner().invoke(main, words.split()).stderr.splitlines()
+    assert lines.count("Read day.csv with columns t='when', x='x', y='y'; left 'note'.") == 1

@@ -56,6 +56,13 @@ def test_ros_options(tmp_path):
     assert load_map(ros(tmp_path, raw, **{"Mode": "RAW"})).free.tolist() == UPWARD
 
 
+def test_in_the_mode_scale_whatever_is_not_wholly_opaque_is_unmapped(tmp_path):
+    pixels = np.full((1, 4, 4), 255, np.uint8)
+    pixels[..., 3] = (255, 254, 128, 0)
+    path = ros(tmp_path, pixels, Mode="scale")
+    assert load_map(path).free.tolist() == [[True, False, False, False]]
+
+
 def test_ros_yaw_turns_the_grid_about_its_origin(tmp_path):
     grid = load_map(ros(tmp_path, origin=[10, 20, np.pi / 2]))
     np.testing.assert_allclose(

@@ -182,7 +182,11 @@ def test_a_batch_needs_no_times_unless_a_column_might_hold_them(tmp_path):
 
 
 def test_totals_are_no_task(tmp_path):
-    for lines in ("name,x,y|A,1,0|B,2,0|Total,3,0", "x,y,what|1,0,A|2,0,B|3,0,Grand total:"):
+    for lines in (
+        "name,x,y|A,1,0|B,2,0|Total,3,0",
+        "x,y,what|1,0,A|2,0,B|3,0,Grand total:",
+        "name,x,y|A,1,0|B,2,0|,3,0",
+    ):
         with pytest.warns(UserWarning, match="1 row.* totals"):
             points = read_task_positions(save(tmp_path, lines.replace("|", "\n")))[0]
         assert points.tolist() == [[1, 0], [2, 0]]
@@ -287,3 +291,26 @@ def test_drop_offs_in_degrees_share_the_map():
     log = read_task_log(pd.DataFrame(rows))
     geodesic = pyproj.Geod(ellps="WGS84").inv(13.4, 52.5, 13.1, 52.4)[2]
     assert np.linalg.norm(log.drop_off - log.position) == pytest.approx(geodesic, 1e-4)
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        ("created_at,time (min),x,y|2026-05-04 08:00,5,0,0", "'time .min.' or 'created_at'"),
+        ("t,x,y,Load Time|0,0,0,08:15:00", "may hold times of day"),
+        ("t,x,y,dx,dy|0,0,0,3,4", "may be a drop-off"),
+        ("time,POSTED,x,y|08:00,20260504,0,0|08:01,20260505,0,0", "lack their dates.*'POSTED'"),
+        ("t,x,y|2026-05-04T08:00:00,0,0|2026-05-04T08:00:00+02:00,0,0", "has a time zone"),
+        ("t,x,y,weight|0,0,0,2 kg|1,0,0,3 kg|2,0,0,1 kg", "columns={load=''}"),
+    ],
+)
+def test_what_cannot_be_told_is_not_guessed(tmp_path, lines, cause):
+    with pytest.raises(ValueError, match=cause):
+        read(tmp_path, lines)
+
+
+def test_ordinary_extra_columns_change_nothing(tmp_path):
+    header = "t,x,y,Aisle,Level,End,Delivered,Source,wait_time,max,day"
+    rows = [f"{n},5{n}.12345678912,60,1,{n},2026-05-04 09:00,yes,web,3,4,1" for n in (1, 2)]
+    log = read(tmp_path, "|".join([header, *rows]))
+    assert (log.release.tolist(), log.report.columns) == ([1, 2], {"t": "t", "x": "x", "y": "y"})

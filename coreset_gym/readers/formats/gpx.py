@@ -1,6 +1,7 @@
 """GPX, through gpxpy: each track is a client. A file without tracks gives its waypoints."""
 
 from pathlib import Path
+from typing import Any
 
 import gpxpy
 import gpxpy.gpx
@@ -11,7 +12,7 @@ from coreset_gym.readers.text import read_whole
 
 def read_gpx(path: Path) -> pd.DataFrame:
     try:
-        gpx = gpxpy.parse(read_whole(path))
+        gpx: Any = gpxpy.parse(read_whole(path))
     except gpxpy.gpx.GPXException as error:
         raise ValueError(f"its GPX is broken or cut short ({error}).") from None
     tracked = [(number, point) for point, number, _, _ in gpx.walk()]

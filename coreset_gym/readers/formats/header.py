@@ -54,10 +54,11 @@ def _with_neighbours(rows: list[Row], at: int) -> Header:
     """A row above may tell equal names apart, and a row below may give the units."""
     names, named = rows[at], [name for name in rows[at] if name]
     if at and len(set(named)) < len(named) and sum(map(bool, rows[at - 1])) > 1:
-        groups = itertools.accumulate(rows[at - 1] + [""] * len(names), lambda a, b: b or a)
+        above = rows[at - 1] + [""] * len(names)
+        groups: Iterable[str] = itertools.accumulate(above, lambda left, cell: cell or left)
         names = [
             f"{group} {name}".strip() if named.count(name) > 1 else name or own
-            for group, name, own in zip(groups, names, rows[at - 1] + names, strict=False)
+            for group, name, own in zip(groups, names, above, strict=False)
         ]
     if at + 1 == len(rows) or not _are_units(rows[at + 1]):
         return Header(names, at, at + 1)

@@ -22,7 +22,7 @@ Waypoint = tuple[float, float, float]  # t, x, y
 
 def read_bonnmotion(path: Path) -> pd.DataFrame:
     """A line per node, of t x y waypoints, or of t x y z below the line `#3D`."""
-    text, nodes = read_whole(path), {}
+    text, nodes = read_whole(path), dict[int, list[Waypoint]]()
     width = 4 if re.match(r"\s*#\s*3D", text) else 3
     for number, line in enumerate(text.splitlines(), 1):
         if words := line.partition("#")[0].split():

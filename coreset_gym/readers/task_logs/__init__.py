@@ -80,7 +80,7 @@ def read_task_log(
         unused.refuse_missing_roles(found, has_drop_offs=len(ends) == 2)
         if "id" in found.used:
             table.drop(table.repeats(), "the same id and values as an earlier row")
-        (position, *far), projection = _kept_on_one_plane(found, ends, on_map_in_metres)
+        (position, *far), projection = _kept_on_one_plane(found, ends, on_map_in_metres, live)
         names = _names(found)
         named = {
             role: _texts(found, role) for role in ("place", "drop_place") if role in found.used
@@ -134,7 +134,7 @@ def _read_releases(columns: Columns, time_format: str | None, live: bool) -> Tim
     if unused.lacks_times(columns):
         table.report.notes.append("There is no time column, so all tasks are there from the start.")
         return Times(np.zeros(len(table.kept)))
-    times = read_times(columns, time_format)
+    times = read_times(columns, time_format, live=live)
     if not times.clock.is_numeric:
         return times
     column = columns.used["t"]
@@ -160,11 +160,11 @@ def _read_ends(columns: Columns, source: Any) -> list[Points]:
         locations.report.warn()
         places.find_places(columns, locations)
     for prefix in ("", "drop_"):
-        has_place, has_points = f"{prefix}place" in columns, points.has_points(columns, prefix)
-        if has_place and source is not None:
-            ends.append(places.read_places(columns, f"{prefix}place", locations))
-        elif has_place and (not has_points or f"{prefix}place" in columns.given):
-            unused.refuse_named_places(columns, f"{prefix}place")
+        place, has_points = f"{prefix}place", points.has_points(columns, prefix)
+        if columns.is_settled(place) and source is not None:
+            ends.append(places.read_places(columns, place, locations))
+        elif columns.is_settled(place) or (place in columns and not has_points):
+            unused.refuse_named_places(columns, place)
         elif has_points or not prefix:
             ends.append(points.read_points(columns, prefix, like=ends[0] if prefix else None))
     if ends[1:]:
@@ -174,10 +174,10 @@ def _read_ends(columns: Columns, source: Any) -> list[Points]:
 
 
 def _kept_on_one_plane(
-    columns: Columns, ends: list[Points], in_metres: bool
+    columns: Columns, ends: list[Points], in_metres: bool, live: bool = False
 ) -> tuple[list[np.ndarray], Projection | None]:
     ends = [end._replace(values=end.values[columns.table.kept]) for end in ends]
-    return points.on_one_plane(columns, ends, in_metres)
+    return points.on_one_plane(columns, ends, in_metres=in_metres, are_lengths=live)
 
 
 def _names(columns: Columns) -> dict[str, np.ndarray]:

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 
 from coreset_gym.core.settings import suggest
-from coreset_gym.readers import points
 from coreset_gym.readers.columns import Columns, open_columns
 from coreset_gym.readers.degrees import refuse_hidden_degrees
-from coreset_gym.readers.points import Points
+from coreset_gym.readers.points import Points, has_points, read_points, refuse_floors
 from coreset_gym.readers.report import Report
 from coreset_gym.readers.tables.kinds import Kind
 from coreset_gym.readers.tables.table import NO_VALUE, Table
@@ -37,11 +36,11 @@ def read_locations(source: Any, columns: Columns) -> Locations:
             table.load(range(table.width))
             if not table.header and table.width == 3:
                 found.assumed = {"id": 0, "x": 1, "y": 2}
-            where = points.read_points(found)
+            where = read_points(found)
             if where.unit is None:
                 refuse_hidden_degrees(found, where.values, however_wide=False)
             if "floor" not in columns.given:
-                points.refuse_floors(found)
+                refuse_floors(found)
             labels = found.candidates("id")
             found.use("id", labels[0] if labels else found.pick("id"))
             names = [_texts(table, column)[table.kept] for column in labels]
@@ -61,16 +60,17 @@ def find_places(columns: Columns, locations: Locations) -> None:
         if table.kind(column) is not Kind.NUMBER or column not in columns.unclaimed()
         if table.labels(column)[1].str.casefold().isin(known).sum() * 2 >= _n_texts(table, column)
     ]
-    for role, end in (("drop_place", DROP), ("place", PICKUP)):
-        named = columns.candidates(role)
+    for prefix, end in (("drop_", DROP), ("", PICKUP)):
+        named = columns.candidates(role := f"{prefix}place")
         named += [c for c in naming if c in columns.unused() and table.headings[c].has(end)]
-        if role not in columns.given and (fitting := [c for c in named if c in naming] or named):
-            columns.use(role, fitting[0])
+        fitting = [column for column in named if column in naming]
+        if role not in columns.given and (fitting or (named and not has_points(columns, prefix))):
+            columns.use(role, (fitting or named)[0])
     rest = [c for c in naming if c in columns.unused() and table.kind(c) is not Kind.NUMBER]
-    if len(rest) == 1 and "place" not in columns and "place" not in columns.given:
-        columns.use("place", rest.pop())
-    free = [r for r in ("place", "drop_place") if r not in columns and r not in columns.given]
-    if (rest and free) or len(free) == 2:
+    free = {"place", "drop_place"} - columns.used.keys() - columns.given.keys()
+    if len(rest) == 1 and "place" in free:
+        columns.use("place", rest[0])
+    elif (rest and free) or len(free) == 2:
         shown = " or ".join(map(table.name, rest)) or "no column"
         raise ValueError(
             f"{shown} holds names of the locations, and no heading tells where a task begins or "

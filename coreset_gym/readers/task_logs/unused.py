@@ -14,6 +14,7 @@ from coreset_gym.readers.tables.vocabulary import (
     TRAVEL,
 )
 
+_TRIP_END = "end|ended|stop|dropoff"
 _NO_SERVICE = f"{TRAVEL}|trip|ride|age|delay|late|response|delivery|{AFTERWARDS}"
 
 
@@ -26,29 +27,11 @@ def lacks_times(columns: Columns) -> bool:
 
 
 def refuse_missing_roles(columns: Columns, has_drop_offs: bool) -> None:
-    table = columns.table
     _refuse_rival_release(columns)
     if not has_drop_offs:
         _refuse_second_point(columns)
-    if "service" in columns.given:
-        return
-    if "service" not in columns.used:
-        if durations := [column for column in columns.unused() if _is_duration(columns, column)]:
-            hints = " or ".join(columns.hint(service=each) for each in durations)
-            raise ValueError(
-                f"{' or '.join(map(table.name, durations))} may be the service time. If so, set "
-                f"{hints}, and if tasks take no time, {columns.hint(service='')}."
-            )
-    elif has_drop_offs and table.headings[column := columns.used["service"]].words == ("duration",):
-        ends = (
-            each for each in columns.unused() if table.headings[each].has("end|ended|stop|dropoff")
-        )
-        if any(table.kind(each) is Kind.MOMENT for each in ends):
-            raise ValueError(
-                f"{table.name(column)} may be that of the whole trip. If so, set "
-                f"{columns.hint(service='')}, and if it is the service time, "
-                f"{columns.hint(service=column)}."
-            )
+    if "service" not in columns.given:
+        _refuse_unclear_service(columns, has_drop_offs)
 
 
 def refuse_named_places(columns: Columns, role: str) -> None:
@@ -60,13 +43,14 @@ def refuse_named_places(columns: Columns, role: str) -> None:
 def refuse_work(columns: Columns) -> None:
     """For the scenarios whose tasks are bare positions."""
     table = columns.table
-    roles = ["service", "drop_service", *(f"drop_{axis}" for axis in points.AXES)]
-    found = {role: ranked[0][0] for role in roles if (ranked := columns.ranked(role))}
-    found = {role: column for role, column in found.items() if _counts(columns, column)}
-    if found:
+    roles = ["service", "drop_service"]
+    roles += [f"drop_{axis}" for axis in points.AXES if points.has_points(columns, "drop_")]
+    found = {role: column for role in roles if (column := columns.best(role)) is not None}
+    if found := {role: column for role, column in found.items() if _counts(columns, column)}:
         raise ValueError(
-            f"it has {' and '.join(map(table.name, found.values()))}, and this scenario's tasks are "
-            "bare positions. Run it as TaskLog, which has service times and drop-offs."
+            f"it has {' and '.join(map(table.name, found.values()))}, and this scenario's tasks "
+            "are bare positions. Run it as TaskLog, which has service times and drop-offs, or "
+            f"ignore those with {columns.hint(**dict.fromkeys(found, ''))}."
         )
 
 
@@ -76,7 +60,7 @@ def _counts(columns: Columns, column: int) -> bool:
 
 
 def _refuse_rival_release(columns: Columns) -> None:
-    """Beside the moment that an order was made, "time" may be a duration and "arrival" a robot's."""
+    """Beside the moment of ordering, "time" may be a duration, and "arrival" a robot's."""
     table, column = columns.table, columns.used.get("t")
     if column is None or "t" in columns.given:
         return
@@ -121,6 +105,23 @@ def _points(columns: Columns, axes: tuple[str, ...]) -> list[tuple[int, ...]]:
         for axis in re.finditer(first, name)
         if (twin := name[: axis.start()] + second + name[axis.end() :]) in names
     ]
+
+
+def _refuse_unclear_service(columns: Columns, has_drop_offs: bool) -> None:
+    """A bare "duration" beside the time at which a trip ended is probably that trip's."""
+    table, used = columns.table, columns.used.get("service")
+    if used is None:
+        rivals = [column for column in columns.unused() if _is_duration(columns, column)]
+    else:
+        ends = (each for each in columns.unused() if table.headings[each].has(_TRIP_END))
+        is_bare = has_drop_offs and table.headings[used].words == ("duration",)
+        rivals = [used] * (is_bare and any(table.kind(each) is Kind.MOMENT for each in ends))
+    if rivals:
+        hints = " or ".join(columns.hint(service=each) for each in rivals)
+        raise ValueError(
+            f"{' or '.join(map(table.name, rivals))} may be the service time. If so, set {hints}, "
+            f"and if tasks take no time, {columns.hint(service='')}."
+        )
 
 
 def _is_duration(columns: Columns, column: int) -> bool:

@@ -31,8 +31,13 @@ class Times(NamedTuple):
         return Times(seconds.round(3) if unit == DAY else seconds, Clock(zero, unit=unit))
 
 
-def read_times(columns: Columns, time_format: str | None, client: int | None = None) -> Times:
-    """The role `t`. Rows without a time are dropped. `client` is the column of ids, if any."""
+def read_times(
+    columns: Columns, time_format: str | None, client: int | None = None, live: bool = False
+) -> Times:
+    """The role `t`. Rows without a time are dropped.
+
+    `client` is the column of ids, if any. Numbers from a `live` program are what they seem.
+    """
     table = columns.table
     unit, spelling = unit_or_spelling(time_format)
     if (total := _sum_of_parts(columns)) is not None:
@@ -43,7 +48,7 @@ def read_times(columns: Columns, time_format: str | None, client: int | None = N
         spelling = None if unit else clocks.spelling_of_digits(table, column, numbers)
         if not spelling:
             table.require(column, numbers, "number")
-            return _from_numbers(columns, numbers, unit)
+            return Times(numbers, unit=unit) if live else _from_numbers(columns, numbers, unit)
     if table.kind(column) is Kind.DATE and (hours := _unnamed_hours(columns)) is not None:
         columns.use("date", column)
         column = columns.use("t", hours)

@@ -71,7 +71,11 @@ def _load(columns: Columns) -> None:
         return
     wanted = [column for role in TRACE for column in columns.candidates(role)]
     wanted += [column for axis in points.AXES for column in columns.misfits(axis)]
-    is_plain = "id" in columns and columns.is_named("t") and not columns.is_partial("t")
+    is_plain = (
+        "id" in columns
+        and columns.is_named("t")
+        and not columns.is_partial(columns.candidates("t")[0])
+    )
     table.load(wanted if is_plain else range(table.width))
     _merge_kinds(columns)
 

@@ -70,6 +70,7 @@ def _around_timestamps(columns: Columns, kinds: list[Kind]) -> dict[str, int]:
 def _time_and_id(columns: Columns) -> dict[str, int]:
     """ETH/UCY files begin with the frame and Jülich files with the id, and neither says so."""
     table, given = columns.table, columns.given
+    id_first: bool | None
     if given.keys() & {"t", "id"}:
         id_first = given.get("id") == 0 or given.get("t") == 1
     elif FRAME_RATE.search(table.comments):
