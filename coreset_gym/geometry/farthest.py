@@ -10,6 +10,8 @@ from coreset_gym.compiler.interrupts import pace_interrupts
 from coreset_gym.compiler.jit import kernel, stage
 from coreset_gym.geometry.distances import Axes, bits, column_square
 
+_TAGS = np.int32(4095)  # among up to so many points, one pass mostly finds the farthest
+
 
 @kernel
 def farthest_first(
@@ -35,11 +37,16 @@ def attract(
     axes: Axes, points: np.ndarray, point: int, owner: int, owners: np.ndarray, squares: np.ndarray
 ) -> int:
     """Give `owner` the points to which `point` is the nearest yet. Returns the farthest after."""
-    top = np.int32(0)
+    top = key = np.int32(0)
     for i in range(len(squares)):
         old, new = squares[i], column_square(axes, points, i, points, point)
-        owners[i], squares[i] = owner if new < old else owners[i], new if new < old else old
-        top = max(top, bits(squares[i]))
+        least = new if new < old else old
+        owners[i], squares[i] = owner if new < old else owners[i], least
+        top = max(top, bits(least))
+        key = max(key, np.int32(np.int32(bits(least) | _TAGS) ^ np.int32(i)))
+    guess = np.int64(~key & _TAGS)  # its number rode in the low bits, so it needs a check
+    if len(squares) <= _TAGS and squares.itemsize == 4 and bits(squares[guess]) == top:
+        return guess
     return farthest(squares, top)
 
 

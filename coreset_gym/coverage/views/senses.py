@@ -13,8 +13,8 @@ from coreset_gym.geometry.distances import BLOCK, Axes
 from coreset_gym.geometry.farthest import farthest_first
 from coreset_gym.geometry.grid import Grid, fill_grid, find_within
 from coreset_gym.geometry.reach import EVERYWHERE
-from coreset_gym.geometry.scans import VECTOR, whole_vectors
 
+_TURN = 64  # points in one turn of the widest vectorised loop
 _FEW = 24  # robots, for whom looking at every client beats sorting them into a grid
 
 
@@ -34,7 +34,7 @@ class Senses(NamedTuple):
     def new(problem: Any, n_worlds: int, n_seats: int, size: int, n_heard: int = 0) -> Senses:
         """For a coreset of `size` among the clients, and so many further points."""
         reach = min((problem.config.sensing_range or np.inf) / problem.frame.scale, EVERYWHERE)
-        shape = n_worlds, whole_vectors(n_seats + n_heard) + VECTOR
+        shape = n_worlds, (n_seats + n_heard) // _TURN * _TURN + 2 * _TURN
         return Senses(
             reach=reach,
             grid=_new_grid(n_worlds, n_seats, reach) if problem.n_robots > _FEW else None,
@@ -103,11 +103,12 @@ def _gather(axes: Axes, position: np.ndarray, seats: np.ndarray, points: np.ndar
 
 @inlined
 def pad(axes: Axes, points: np.ndarray, count: int) -> int:
-    """Repeat the first point up to whole vectors, so that no loop has a scalar tail."""
+    """Repeat the first point up to whole turns, so that no loop has a slow tail."""
     for axis in range(len(axes)):
-        for i in range(VECTOR):
-            points[axis, np.uintp(count + i)] = points[axis, 0]
-    return whole_vectors(count)
+        value = points[axis, 0]
+        for i in range(_TURN):
+            points[axis, np.uintp(count + i)] = value
+    return count + -count % _TURN
 
 
 @kernel
