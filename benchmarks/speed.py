@@ -42,6 +42,11 @@ def vec(name, size=None, **settings):
     return lambda: [timing.vector_lap(batch(name, size, **settings))]
 
 
+def whole_episodes(name, steps=2000):
+    """For episodes so long that a usual lap would see only their quiet start."""
+    return lambda: [timing.vector_lap(batch(name), steps)]
+
+
 def in_loop(name, policy):
     contender = as_contender(policy, scenario_of(find_spec(name)))
     return lambda: [timing.policy_lap(batch(name, **contender.settings), contender)]
@@ -94,6 +99,7 @@ def rows(map_file):
     yield "Tasks, 20 tasks, 2 robots, no compressor", vec("Tasks", **FEW_TASKS), *cvrp, 3
     for name in ("Tasks", "TaskStream"):
         yield name, vec(name), *cvrp, 1
+    yield "Deliveries", whole_episodes("Deliveries"), *cvrp, 1 / 2
     yield "FloorPlan", vec("FloorPlan"), *stream, 1 / 2
     if map_file:
         yield "FloorPlan on the given map", vec("FloorPlan", map=map_file), *stream, 1 / 2

@@ -47,7 +47,8 @@ def new_state(problem: AllocationProblem, n_worlds: int) -> State:
     n_groups = n_tasks + n_drop_offs * problem.separate_stops
 
     def either(plain: dict[str, str], further: dict[str, str]) -> dict[str, str]:
-        return plain | further if is_on else plain
+        """The further fields come first, or Numba would take the record for a plain one."""
+        return further | plain if is_on else plain
 
     state = State(
         streams=new_streams(n_worlds),
