@@ -34,16 +34,14 @@ def export(spec: EnvSpec, policy: str, out: Path, seed: int, settings: dict[str,
     """Write one episode's waypoints or routes, in the input's own coordinates."""
     (contender,), settings = options.find_contenders([policy], spec, settings)
     writable(out, settings)
-    failure = f"Playing {contender.label} failed."
-    with blaming(failure):
-        game = Playthrough(spec, settings, contender, range(seed, seed + 1))
+    game = Playthrough(spec, settings, contender, range(seed, seed + 1))
     worlds: Any = game.worlds
     as_solution = out.suffix.lower() == ".sol"
     if as_solution and not worlds.takes_turns:
         raise click.UsageError(f"{spec.name} has no routes for a .sol file. Export a CSV file.")
     if as_solution:
         require_one_depot(worlds.problem)
-    with blaming(failure):
+    with blaming(f"Playing {contender.label} failed."):
         rows = _stops(game) if worlds.takes_turns else list(_waypoints(game))
     if as_solution:
         write_file(out, text := worlds.solution(0))

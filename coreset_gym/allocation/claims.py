@@ -1,5 +1,7 @@
 """How tasks enter the open pool, and how they pass from it to a robot."""
 
+from typing import Any
+
 import numpy as np
 
 from coreset_gym.allocation.cargo import delivers, has_capacity, has_room, take_on
@@ -40,7 +42,7 @@ def nearest_open(world: State, index: int, label: int) -> int:
     """The nearest task of a cluster for which a robot has room, or NOTHING."""
     here, best, least = world.places[world.robots[index].goal], NOTHING, np.inf
     for member in world.pool[: world.clock.n_open]:
-        task = np.int64(member)
+        task: Any = np.int64(member)
         if world.places[task].cluster == label and has_room(world, world.logistics, index, task):
             way = distance(world.table, here, world.places[task])
             if way < least:

@@ -150,9 +150,9 @@ class Allocation(Scenario):
     @classmethod
     def _complete(cls, values: dict[str, Any]) -> dict[str, Any]:
         """A setting with a value for each robot tells how many there are."""
-        starts = values.get("robot_starts")
+        starts = values.get("robot_starts", "")
         is_each = _is_list(starts) and len(starts) and _is_list(starts[0])
-        lists = [starts if is_each else None, values.get("max_speed"), values.get("capacity")]
+        lists = [starts if is_each else (), values.get("max_speed", 1), values.get("capacity", 1)]
         counts = [len(each) for each in lists if _is_list(each) and len(each) > 1]
         return cls.with_defaults({"n_robots": counts[0]} | values if counts else values)
 

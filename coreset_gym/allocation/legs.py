@@ -1,5 +1,7 @@
 """How a robot sets off for a task, a drop-off or an errand, which settles when it arrives."""
 
+from typing import Any
+
 import numpy as np
 
 from coreset_gym.allocation.state import (
@@ -112,7 +114,7 @@ def queue_up(world: State, index: int, path: np.ndarray) -> None:
     robot, logistics = world.robots[index], world.logistics
     robot.free_at, robot.goal = world.tasks[path[0]].reached, path[0]
     for i in range(len(path)):
-        number = np.int64(path[i])
+        number: Any = np.int64(path[i])
         task, exit = world.tasks[number], exit_of(world, logistics, number)
         if i:
             arrival = robot.free_at + _travel_time(world, index, robot.goal, number)

@@ -45,7 +45,7 @@ def present_problem(
     if hasattr(tasks, "release"):
         listing = list_log(tasks, grid, reach)  # type: ignore[arg-type]
     else:
-        points = planar_points(tasks, "tasks")  # type: ignore[arg-type]
+        points = planar_points(tasks, "tasks")
         listing = Listing(
             points if grid is None else onto_floor(points, grid, reach),
             columns={"release": np.full(len(points), now)},

@@ -40,4 +40,4 @@ def _nodes(problem: AllocationProblem, world: State) -> np.ndarray:
     rows = listing.names["row"]
     drop_rows = rows + rows.max(initial=0) if listing.drop_rows is None else listing.drop_rows
     known = np.union1d(rows, drop_rows[listing.delivered])
-    return 1 + np.searchsorted(known, np.c_[rows, drop_rows])
+    return 1 + known.searchsorted(np.column_stack([rows, drop_rows]))

@@ -123,7 +123,7 @@ def stop_rows(problem: AllocationProblem, world: State) -> list[Row]:
 
 def _of_tasks(values: np.ndarray, tasks: np.ndarray) -> np.ndarray:
     """The value of each stop's task, and None at a stop that has none."""
-    return np.append(values.astype(object), None)[tasks]  # type: ignore[arg-type]
+    return np.array([*values.tolist(), None], object)[tasks]
 
 
 def _as_listed(problem: AllocationProblem, world: State, stops: np.ndarray) -> dict[str, Any]:
@@ -137,14 +137,15 @@ def _as_listed(problem: AllocationProblem, world: State, stops: np.ndarray) -> d
 
 def _terms(problem: AllocationProblem, world: State, stops: np.ndarray) -> dict[str, Any]:
     """Each stop's window, and its task's load and priority, where the problem has them."""
-    terms, tasks, columns = terms_of(world), stops["task"], {}
+    terms, tasks, nothing = terms_of(world), stops["task"], np.array(None)
+    columns: dict[str, Any] = {}
     for name in ("earliest", "due"):
         if problem.columns & {name, f"drop_{name}"}:
             first, last = (np.append(terms[key], np.inf)[tasks] for key in (name, f"drop_{name}"))
             times = np.where(stops["kind"] == DROP_OFF, last, first)
             if name == "due":
                 times[stops["kind"] == HOME] = problem.home_due
-            columns[name] = np.where(np.isfinite(times), times + world.clock.epoch, None)  # type: ignore[call-overload]
+            columns[name] = np.where(np.isfinite(times), times + world.clock.epoch, nothing)
     if problem.separate_stops or "load" in problem.columns:
         columns["load"] = _of_tasks(terms["load"], tasks)
     if "priority" in problem.columns:

@@ -27,7 +27,7 @@ def shorten_long(places: np.ndarray, table: np.ndarray, path: np.ndarray) -> Non
             if i % _STOPS_PER_INTERRUPT == 0:
                 allow_interrupt()
             for other in near[path[i]]:
-                low, high = _improve(places, table, path, i, np.int64(at[other]))
+                low, high = _improve(places, table, path, i, at[other])
                 for j in range(low, high + 1):
                     at[path[j]], improved = j, True
 

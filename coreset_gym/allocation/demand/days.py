@@ -63,7 +63,7 @@ def calendar_days(release: np.ndarray, clock: Clock) -> list[np.ndarray]:
     if isinstance(clock.zero, pd.Timestamp):
         days = (clock.zero + pd.to_timedelta(release, "s")).tz_localize(None).normalize().asi8
     else:
-        zero = clock.zero * clock.unit if clock.is_numeric else clock.zero.total_seconds()  # type: ignore[union-attr]
+        zero = clock.zero * clock.unit if clock.is_numeric else clock.zero.total_seconds()
         days = (zero + release) // DAY
     return np.split(np.arange(len(release)), np.flatnonzero(np.diff(days)) + 1)
 

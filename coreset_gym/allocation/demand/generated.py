@@ -19,19 +19,19 @@ _WINDOWS = (("earliest", "due"), ("drop_earliest", "drop_due"))
 
 class Generated(NamedTuple):
     config: Any
-    count: int
+    n_tasks: int
     sites: np.ndarray  # PLACE; none on the open plane
     largest_capacity: float
 
     def draw(self, rng: np.random.Generator, number: int) -> TaskSet:
-        columns = self._as_columns(self.config.draw_tasks(rng, self.count))
+        columns = self._as_columns(self.config.draw_tasks(rng, self.n_tasks))
         places = self._places(columns.pop("position"))
-        is_carried = np.full(self.count, "drop_off" in columns)
+        is_carried = np.full(self.n_tasks, "drop_off" in columns)
         drop_offs = self._places(columns.pop("drop_off")) if "drop_off" in columns else places
         columns = {name: self._numbers(name, each) for name, each in columns.items()}
         self._check_terms(columns)
-        rows = np.arange(self.count)
-        columns = {"release": np.zeros(self.count), "listed": rows} | columns
+        rows = np.arange(self.n_tasks)
+        columns = {"release": np.zeros(self.n_tasks), "listed": rows} | columns
         return TaskSet(places, drop_offs, is_carried, columns).take(rows)
 
     @property
@@ -57,8 +57,10 @@ class Generated(NamedTuple):
 
     def _places(self, drawn: Any) -> np.ndarray:
         points, arena = planar_points(drawn, f"The positions from {self._name}"), self.config.arena
-        if len(points) != self.count:
-            raise ValueError(f"{self._name} must return {self.count} positions, not {len(points)}.")
+        if len(points) != self.n_tasks:
+            raise ValueError(
+                f"{self._name} must return {self.n_tasks} positions, not {len(points)}."
+            )
         if len(self.sites):
             from scipy.spatial import KDTree
 
@@ -73,11 +75,13 @@ class Generated(NamedTuple):
 
     def _numbers(self, name: str, drawn: Any) -> np.ndarray:
         values = np.asarray(drawn, float)
-        values = np.full(self.count, values) if values.ndim == 0 else values
+        values = np.full(self.n_tasks, values) if values.ndim == 0 else values
         in_range = (values >= 0) & ((values < 1e15) | name.endswith("due"))
-        if values.shape != (self.count,) or not in_range.all():
+        if values.shape != (self.n_tasks,) or not in_range.all():
             noun = "release times" if name == "release" else f"values of {name}"
-            raise ValueError(f"{self._name} must return {self.count} finite {noun} of at least 0.")
+            raise ValueError(
+                f"{self._name} must return {self.n_tasks} finite {noun} of at least 0."
+            )
         return values
 
     def _check_terms(self, columns: dict[str, np.ndarray]) -> None:
@@ -87,7 +91,7 @@ class Generated(NamedTuple):
         for opens, closes in _WINDOWS:
             faults[f"has its {closes} before its {opens}"] = np.less(terms[closes], terms[opens])
         for fault, at in faults.items():
-            if self.count and at.any():
+            if self.n_tasks and at.any():
                 raise ValueError(
                     f"{self._name} returned a task that {fault}, in row {at.argmax()}."
                 )

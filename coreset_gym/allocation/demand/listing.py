@@ -47,7 +47,8 @@ def list_instance(
     instance: str | np.ndarray, from_depot: bool, grid: GridMap | None, columns: Choice = None
 ) -> Listing:
     """Positions alone. Every node is a task, unless robots start from the depots."""
-    projection, names = None, {}
+    projection = None
+    names: dict[str, np.ndarray] = {}
     if not isinstance(instance, str):
         points, depots = instance, np.arange(min(len(instance), 1))
     elif is_instance(instance):

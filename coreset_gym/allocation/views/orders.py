@@ -147,8 +147,7 @@ def offer_tasks(world: State, viewer: int, mask: np.ndarray) -> None:
         mask[task] = False
     if world.robots[viewer].status == FREE:
         for member in world.pool[: world.clock.n_open]:
-            task = np.uint32(member)
-            mask[task] = has_room(world, world.logistics, viewer, task)
+            mask[np.uint32(member)] = has_room(world, world.logistics, viewer, member)
         _offer_drop_offs(world, world.logistics, viewer, mask)
 
 

@@ -1,6 +1,7 @@
 """The open tasks as slots: each cluster summed up from where the viewer will be free."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -36,7 +37,7 @@ def write_slots(world: State, viewer: int, view: np.ndarray, shown: np.ndarray) 
     for i in range(n_groups if by_label else _rank_nearest(groups[:n_groups], shown)):
         group = groups[i if by_label else shown[i]]
         if group.n_tasks:
-            slot = np.int64(world.places[group.entry].cluster) if by_label else i
+            slot = world.places[group.entry].cluster if by_label else i
             shown[slot] = group.entry
             _write_slot(world, viewer, here, group, slots[np.uint64(slot)])
             describe_slot(world, world.logistics, viewer, group, slot, view, shown)
@@ -53,7 +54,7 @@ def _summarise(world: State, viewer: int, here: Record) -> int:
         group.oldest, group.way, group.n_tasks = np.inf, np.inf, 0
         clear_orders(logistics, group)
     for i in range(clock.n_open):
-        task = np.uint32(world.pool[i])
+        task: Any = np.uint32(world.pool[i])
         place, release = world.places[task], world.tasks[task].release
         dx, dy = place.x - here.x, place.y - here.y
         way = distance(world.table, here, place) + handicap(world, logistics, viewer, task)
