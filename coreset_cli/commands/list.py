@@ -7,6 +7,8 @@ from gymnasium.envs.registration import EnvSpec
 
 from coreset_baselines.catalogue import BASELINES, find_baseline
 from coreset_baselines.evaluation.contenders import scenario_of
+from coreset_baselines.evaluation.metrics import better
+from coreset_cli.names import stands_alone
 from coreset_cli.options import env_argument, json_option
 from coreset_cli.output import print_json, print_table, summary_of
 from coreset_gym.core.settings import Settings
@@ -21,8 +23,10 @@ def list_command(spec: EnvSpec | None, as_json: bool) -> None:
     scenarios = [_scenario(each) for each in ([spec] if spec else map(find_spec, SCENARIOS))]
     families = {each["family"]: each for each in scenarios}
     policies = [_policy(name, family) for family in families for name in BASELINES[family]]
+    metrics = _metrics(spec) if spec and stands_alone(spec) else {}
     if as_json:
-        print_json({"scenarios": scenarios, "policies": policies})
+        own = {"metrics": metrics} if metrics else {}
+        print_json({"scenarios": scenarios, "policies": policies} | own)
         return
     rows = [(each["name"], each["family"], each["about"]) for each in scenarios]
     print_table("Scenarios", ["name", "family", "about"], rows)
@@ -31,16 +35,18 @@ def list_command(spec: EnvSpec | None, as_json: bool) -> None:
             rows = [(key, *field.values()) for key, field in first["settings"].items()]
             print_table(f"Settings of {spec.name}", ["name", "default", "about"], rows)
         else:
-            own = (each["settings"] for each in scenarios if each["family"] == family)
-            names = ", ".join(dict.fromkeys(key for settings in own for key in settings))
+            own_settings = (each["settings"] for each in scenarios if each["family"] == family)
+            names = ", ".join(dict.fromkeys(key for settings in own_settings for key in settings))
             print_table(f"Settings for {family}", ["`list ENV` explains them"], [[names]])
         table = [
             (each["name"], each["sees"], _defaults(each["options"]), each["about"])
             for each in policies
             if each["family"] == family
         ]
-        table.append(("pretrained", "observation", "", "The shipped agent; needs the train extra."))
+        table.append(("pretrained", "as trained", "", "The shipped agent; needs the train extra."))
         print_table(f"Policies for {family}", ["name", "sees", "options", "about"], table)
+    if metrics:
+        print_table("Metrics, under the default settings", ["name", "better"], metrics.items())
 
 
 def _scenario(spec: EnvSpec) -> dict[str, Any]:
@@ -52,6 +58,10 @@ def _scenario(spec: EnvSpec) -> dict[str, Any]:
         "about": summary_of(scenario),
         "settings": _fields(scenario),
     }
+
+
+def _metrics(spec: EnvSpec) -> dict[str, str]:
+    return {name: better(name) for name in [*scenario_of(spec)().build(1).metrics, "return"]}
 
 
 def _policy(name: str, family: str) -> dict[str, Any]:

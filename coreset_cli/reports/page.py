@@ -41,7 +41,6 @@ def write_report(
     """`animated` are the evaluation's policies, or none. `extras` are tables or titled pictures."""
     shown, points = _most_telling(findings), findings.points()
     config = scenario_of(spec)(**findings.evaluations[shown].settings).build(1).config
-    reference = find_reference(config.family)
     loader = jinja2.PackageLoader("coreset_cli.reports", ".")
     template = jinja2.Environment(loader=loader, autoescape=True).get_template("page.html")
     page = template.render(
@@ -51,7 +50,7 @@ def write_report(
         findings=findings,
         sweep=_embed(plots.over_sweep(findings), "svg+xml") if findings.sweep else None,
         sections=[_section(*each) for each in zip(findings.evaluations, points, strict=True)],
-        reference=reference and summary_of(reference.costs),
+        reference=summary_of(find_reference(config.family).costs),
         player=_player(spec, findings.evaluations[shown], animated, show) if animated else None,
         shown=describe(points[shown]),
         tables=[each for each in extras if isinstance(each, tables.Table)],

@@ -170,3 +170,15 @@ def test_every_policy_text_is_taken_in_python_too():
     texts = ["pretrained:coreset_size=8", f"{__name__}:own_local"]
     agent, own = evaluate("Depots", texts, 2, settings=SHORT)
     assert (agent.view["coreset_size"], own.sees) == (8, "robot's view")
+
+
+def test_wrappers_and_per_robot_serve_views_of_another_size_than_the_observation():
+    @per_robot
+    def chase(env):
+        return lambda views: 50 * env.unwrapped.view_layout.split(views).slot_position[:, 0]
+
+    def play(*wrappers):
+        return evaluate("Scouts", [chase], 2, settings={"horizon": 20}, wrappers=wrappers)[0]
+
+    assert costs(play("noise:spread=0")) == costs(play()) != costs(play("noise:spread=0.1"))
+    assert play().view.items() >= {"sensing_range": 20, "comm_range": 60, "message_size": 6}.items()

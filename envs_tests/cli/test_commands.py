@@ -29,6 +29,8 @@ def test_list_names_scenarios_settings_and_policies():
     )
     (tethered,) = json.loads(run("list Tethered --json").stdout)["scenarios"]
     assert tethered["settings"]["max_speed"]["default"] == 0.4
+    metrics = json.loads(run("list Deliveries --json").stdout)["metrics"]
+    assert (metrics["on_time_share"], metrics["lateness"]) == ("higher", "lower")
 
 
 def test_evaluate_prints_one_json_object_in_the_order_given():

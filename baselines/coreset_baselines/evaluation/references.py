@@ -11,7 +11,7 @@ from coreset_baselines.evaluation.curves import Curves
 from coreset_baselines.evaluation.episodes import Batch
 from coreset_gym.core.settings import Scenario
 
-_REFERENCES = {"coverage": coverage.REFERENCE, "allocation": getattr(allocation, "REFERENCE", None)}
+_REFERENCES = {"coverage": coverage.REFERENCE, "allocation": allocation.REFERENCE}
 
 
 class Reference(NamedTuple):
@@ -26,8 +26,6 @@ class Reference(NamedTuple):
         return Batch({"cost": costs.mean(axis=0)}, curves)
 
 
-def find_reference(family: str) -> Reference | None:
-    if not (found := _REFERENCES[family]):
-        return None
-    label, path = found
+def find_reference(family: str) -> Reference:
+    label, path = _REFERENCES[family]
     return Reference(label, pkgutil.resolve_name(path))

@@ -116,8 +116,8 @@ def sweep(
     contenders = _told_apart([as_contender(policy, scenario) for policy in policies])
     wrapping = [as_wrapper(wrapper) for wrapper in wrappers]
     players: list[Contender | Reference] = [*map(without_own_sensing, contenders)]
-    if reference and (estimator := find_reference(scenario.family)):
-        players.append(estimator)
+    if reference:
+        players.append(find_reference(scenario.family))
 
     def plan(given: Mapping[str, Any]) -> _Variant:
         settings, jobs = {**given, **shared_sensing(contenders, given)}, []
