@@ -39,17 +39,23 @@ _RIVALS = {
     "Deliveries": ("first_come", "nearest", "auction", "planner"),
     "Routing": ("nearest", "auction", "planner"),
 }
-# In the demo and the leaderboard, these play that many times fewer episodes.
-_SLOW = {
-    "Crowd": 8,
-    "Dispatch": 8,
-    "Trace": 2,
-    "TaskLog": 4,
-    "Airspace": 4,
-    "Scouts": 4,
-    "Swarm": 32,
-    "Deliveries": 8,
-    "Routing": 8,
+# These play that many times fewer episodes: in the demo, and in the leaderboard, which has the
+# slowest baselines and the reference too.
+_SLOWNESS = {
+    "Tethered": (1, 2),
+    "Crowd": (8, 8),
+    "Airspace": (4, 8),
+    "Scouts": (1, 2),
+    "Swarm": (32, 32),
+    "Trace": (1, 2),
+    "Tasks": (1, 2),
+    "TaskStream": (1, 4),
+    "TaskBursts": (1, 4),
+    "FloorPlan": (1, 4),
+    "Dispatch": (8, 16),
+    "TaskLog": (1, 8),
+    "Deliveries": (4, 8),
+    "Routing": (1, 16),
 }
 
 
@@ -57,6 +63,6 @@ def rivals_on(name: str, family: str) -> tuple[str, ...]:
     return _RIVALS.get(name, SHOWCASES[family].rivals)
 
 
-def episodes_on(name: str, episodes: int) -> int:
+def episodes_on(name: str, episodes: int, every_baseline: bool = False) -> int:
     """How many of so many episodes a scenario can afford."""
-    return max(episodes // _SLOW.get(name, 1), 2)
+    return max(episodes // _SLOWNESS.get(name, (1, 1))[every_baseline], 2)

@@ -36,7 +36,13 @@ Board = tuple[EnvSpec, dict[str, Any]]
 @click.command()
 @click.argument("names", metavar="[ENV]...", nargs=-1)
 @click.option("--out", type=Output(".md"), help="A Markdown file; by default, standard output.")
-@click.option("--episodes", type=click.IntRange(2), default=64, show_default=True)
+@click.option(
+    "--episodes",
+    type=click.IntRange(2),
+    default=64,
+    show_default=True,
+    help="Slow scenarios play a fixed share of them.",
+)
 @click.option("--trace", type=_FILE, help="Adds Trace on a file.")
 @click.option("--log", type=_FILE, help="Adds TaskLog on a file, with days drawn like it.")
 @click.option("--map", "floor_plan", type=_FILE, help="The floor plan of the log.")
@@ -76,7 +82,7 @@ def leaderboard(
             for heading, (spec, settings) in boards.items():
                 policies = [*BASELINES[scenario_of(spec).family], *agents]
                 contenders, settings = options.find_contenders(policies, spec, settings)
-                count = episodes_on(spec.name, episodes)
+                count = episodes_on(spec.name, episodes, every_baseline=True)
                 ranked[heading] = evaluate(
                     spec,
                     contenders,

@@ -12,7 +12,7 @@ from coreset_gym.core.settings import FILE_SETTINGS
 
 _INTRODUCTION = """\
 All policies of a table play the same episodes, and a lower cost is better. Brackets are 95%
-intervals. Large scenarios play fewer episodes, and each table says how many. Policies whose costs
+intervals. Slow scenarios play fewer episodes, and each table says how many. Policies whose costs
 are equal in every episode share a row. A decision is one action for one world.
 [Evaluating policies](evaluation.md#what-each-policy-sees) explains what each one sees.
 Public recordings and maps are not part of this project: [traces](traces.md) and
