@@ -168,6 +168,8 @@ class Coverage(Scenario):
         for each in obstacles:
             if len(each) not in (3, 4) or (len(each) == 3 and each[2] < 0):
                 raise ValueError(f"{each} is no disc (x, y, radius), and no box (x0, y0, x1, y1)")
+            if max(map(abs, each)) > 1e12:
+                raise ValueError(f"{each} must lie within 1e12 of zero")
         return obstacles
 
     def problem(self) -> Any:
