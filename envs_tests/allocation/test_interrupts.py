@@ -1,8 +1,5 @@
 """Ctrl-C ends a long kernel before its work is done."""
 
-import contextlib
-import signal
-
 import numpy as np
 import pytest
 
@@ -11,20 +8,7 @@ from coreset_gym.clustering.methods import KINDS, Method, recluster
 from coreset_gym.clustering.metrics import EUCLIDEAN
 from coreset_gym.geometry.places import as_places, as_table
 from coreset_gym.geometry.tours import shorten
-
-pytestmark = pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="it needs a POSIX timer")
-
-
-@contextlib.contextmanager
-def interrupted():
-    usual = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
-    signal.setitimer(signal.ITIMER_VIRTUAL, 0.02)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            yield
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, usual)
+from envs_tests.coresets.test_interrupts import interrupted
 
 
 @pytest.mark.parametrize(

@@ -115,3 +115,16 @@ def test_ties_on_a_lattice_still_give_the_count_asked_for():
 def test_bad_input_is_refused(arguments, cause):
     with pytest.raises(ValueError, match=cause):
         agglomerative(**{"points": [(0, 0), (1, 1)]} | arguments)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"seed": -1}, "seed"),
+        ({"threshold_factor": "half"}, "threshold_factor"),
+        ({"distances": 1e300 * (1 - np.eye(3))}, "distances"),
+    ],
+)
+def test_what_a_kernel_could_not_take_is_refused(options, cause):
+    with pytest.raises(ValueError, match=cause):
+        kmeans_threshold(np.eye(3, 2), **options)

@@ -70,8 +70,14 @@ def test_a_slow_table_is_read_back_from_disk(tmp_path, monkeypatch):
     grid.distances(points)
     (entry,) = tmp_path.rglob("*.table")
     entry.write_bytes(entry.read_bytes()[:-64] + bytes(64))  # so it must be measured again
-    monkeypatch.setattr(tables, "_recent", {})
+    tables._remembered.cache_clear()
     grid.distances(points)
-    monkeypatch.setattr(tables, "_recent", {})
+    tables._remembered.cache_clear()
     monkeypatch.setattr(tables, "flood", None)
     np.testing.assert_allclose(grid.distances(points)[0], expected)
+
+
+@pytest.mark.parametrize("cells", [[0, 10_000], [-1], [0.5]])
+def test_a_cell_off_the_map_never_reaches_the_search(cells):
+    with pytest.raises(ValueError, match="whole numbers below 10,000"):
+        load_map("office").table(np.array(cells))
