@@ -22,7 +22,8 @@ AIRSPACE, DELIVERIES, ROUTING = (
     SMALL[f"CoresetGym/{name}-v0"] for name in ("Airspace", "Deliveries", "Routing")
 )
 # The scenarios that no shipped weights serve, and a word of the reason that they give.
-UNSERVED = {"Airspace": "obstacles", "Deliveries": "parking spots", "Routing": "loads"}
+UNSERVED = {"Airspace": "obstacles", "Scouts": "not 'mean'", "Swarm": "not 'mean'"}
+UNSERVED |= {"Deliveries": "parking spots", "Routing": "loads"}
 SERVED = [env_id for env_id in SMALL if find_spec(env_id).name not in UNSERVED]
 
 
@@ -58,6 +59,7 @@ def test_a_short_run_beats_the_papers_controller(tmp_path):
         ("Tasks", {"n_tasks": 8}, {"team": True}),
         ("Airspace", AIRSPACE, {"init": "pretrained"}),
         ("Airspace", AIRSPACE | {"robot_reward": "difference"}, {"team": True, "cloning": 0}),
+        ("Scouts", SMALL["CoresetGym/Scouts-v0"], {}),
         ("Deliveries", DELIVERIES, {}),
         ("Deliveries", DELIVERIES, {"team": True}),
         ("Routing", ROUTING, {"init": "pretrained"}),
