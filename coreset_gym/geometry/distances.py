@@ -17,7 +17,9 @@ INFINITE = np.float32(np.inf).view(np.int32)  # the `bits` of an infinite square
 
 
 @inlined
-def column_square(axes: Axes, these: np.ndarray, i: int, those: np.ndarray, j: int) -> np.float32:
+def column_square(
+    axes: Axes, these: np.ndarray, i: int | np.integer, those: np.ndarray, j: int | np.integer
+) -> np.float32:
     """The squared distance between two columns."""
     total = np.float32(0)
     for axis in range(len(axes)):

@@ -23,7 +23,7 @@ def farthest_first(
     """
     squares[:] = np.inf
     owners[: len(squares)] = 0
-    count, point = 0, np.int64(chosen[0])
+    count, point = 0, chosen[0]
     while count < len(chosen) and squares[point] > 0:
         pace_interrupts(count, len(squares) * len(axes))
         chosen[count] = point
@@ -46,7 +46,7 @@ def attract(
         key = max(key, np.int32(np.int32(bits(least) | _TAGS) ^ np.int32(i)))
     guess = np.int64(~key & _TAGS)  # its number rode in the low bits, so it needs a check
     if len(squares) <= _TAGS and squares.itemsize == 4 and bits(squares[guess]) == top:
-        return guess
+        return int(guess)
     return farthest(squares, top)
 
 
@@ -58,7 +58,7 @@ def farthest(squares: np.ndarray, top: np.int32) -> int:
         is_top = bits(squares[i]) == top
         first = min(first, np.int32(i) if is_top else np.int32(2**31 - 1))
         last = max(last, np.int32(i) if is_top else np.int32(0))
-    best = np.int64(min(first, last))
+    best = int(np.int64(min(first, last)))
     for i in range(best + 1, last + 1):  # float64 squares with equal `bits` may differ
         best = i if squares[np.uintp(i)] > squares[np.uintp(best)] else best
     return best

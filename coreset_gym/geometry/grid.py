@@ -72,9 +72,9 @@ def fill_grid(grid: Grid, points: np.ndarray, present: np.ndarray | None) -> Non
         first[cell] += first[cell - 1]
     for i in range(points.shape[1] - 1, -1, -1):
         if present is None or present[np.uintp(i)]:
-            cell = _cell(grid, points, i)
-            first[cell] -= 1
-            grid.order[np.uint32(first[cell])] = i
+            home = _cell(grid, points, i)
+            first[home] -= 1
+            grid.order[np.uint32(first[home])] = i
 
 
 @kernel

@@ -107,7 +107,7 @@ class _Worst(NamedTuple):
     tally: np.ndarray  # as `_cover_by_blocks` returns it
 
     @kernel
-    def harmless(self) -> int:
+    def harmless(self) -> np.int32:
         return min(self.tally[0], self.limit)
 
     @stage

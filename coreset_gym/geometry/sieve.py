@@ -97,7 +97,7 @@ def _gather(
     axes: Axes, points: np.ndarray, numbers: np.ndarray, members: np.ndarray, box: np.ndarray
 ) -> None:
     """Put a cell's points side by side. The columns of `box` get its low, high and middle point."""
-    if numbers[-1] - numbers[0] == len(numbers) - 1:  # they rise, so these already are
+    if numbers[-1] - numbers[0] == len(numbers) - 1:  # numbers rise, so none is missing
         for axis in range(len(axes)):
             source, target = points[axis, numbers[0] :], members[axis]
             for i in range(len(numbers)):
@@ -152,10 +152,10 @@ def _filter(
             keep[j] |= _may_beat(axes, box, source, start + j, rival, np.float32(margin))
     count = list_flags(keep, size, start, candidates.number[stop:], 0)
     for at in range(np.uintp(stop), np.uintp(stop + count)):
-        j = np.uint32(candidates.number[at])
-        candidates.number[at] = candidates.number[j] if stop else j
+        old = np.uint32(candidates.number[at])
+        candidates.number[at] = candidates.number[old] if stop else old
         for axis in range(len(axes)):
-            candidates.position[axis, at] = source[axis, j]
+            candidates.position[axis, at] = source[axis, old]
     return count
 
 
@@ -170,7 +170,7 @@ def _nearest_to_middle(
         best = min(
             best, max(key, np.int32((INFINITE + tags) * (np.int32(j) == np.int32(skip - start))))
         )
-    return start + min(best & tags, size - 1)
+    return start + min(int(best & tags), size - 1)
 
 
 @inlined
@@ -194,7 +194,7 @@ def _may_beat(
         corner = high if mine > theirs else low
         own += (mine - corner) * (mine - corner)
         other += (theirs - corner) * (theirs - corner)
-    return own <= other
+    return bool(own <= other)
 
 
 @inlined
@@ -226,12 +226,12 @@ def _split(
     for i in range(len(numbers)):
         cursor[np.uint32(parts[i])] += 1
     for part in range(len(cursor)):
-        count, entry = np.int64(cursor[part]), waiting[n_parts]
+        count, entry = int(np.int64(cursor[part])), waiting[n_parts]
         entry[0], entry[1] = parent[0] + start, parent[0] + start + count
         entry[2], entry[3] = parent[1:]
         cursor[part], start, n_parts = start, start + count, n_parts + (count > 0)
     for i in range(len(numbers)):
-        part = np.uint32(parts[i])
-        at = cursor[part]
-        numbers[at], cursor[part] = before[i], at + 1
+        home = np.uint32(parts[i])
+        at = cursor[home]
+        numbers[at], cursor[home] = before[i], at + 1
     return n_parts

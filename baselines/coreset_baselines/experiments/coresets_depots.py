@@ -94,8 +94,9 @@ def _find_goals(
 
 def measure_idle_cost(n_clients: int, n_runs: int, horizon: int) -> np.ndarray:
     """Per run, the connected cost of robots that stay where they start."""
-    settings = {"n_clients": n_clients, "horizon": horizon, "objective": "connected"}
-    envs = gymnasium.make_vec(_DEPOTS, n_runs, **settings)
+    envs = gymnasium.make_vec(
+        _DEPOTS, n_runs, n_clients=n_clients, horizon=horizon, objective="connected"
+    )
     envs.reset(seed=0)
     for _ in range(horizon):
         *_, info = envs.step(np.zeros(envs.action_space.shape or ()))

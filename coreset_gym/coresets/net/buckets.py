@@ -101,7 +101,7 @@ def measure(buckets: Buckets, axes: Axes, bucket: int) -> None:
 
 @inlined
 def _ends(buckets: Buckets, bucket: int) -> tuple[int, int]:
-    return np.int64(buckets.start[bucket]), np.int64(buckets.stop[bucket])
+    return int(np.int64(buckets.start[bucket])), int(np.int64(buckets.stop[bucket]))
 
 
 @stage
@@ -152,7 +152,7 @@ def orphan(buckets: Buckets, bucket: int, slot: int) -> tuple[int, np.float32]:
         is_ours = owner[i] == np.int32(slot)
         count, worst = np.int32(count + is_ours), max(worst, np.int32(bits(square[i]) * is_ours))
         square[i] = _ORPHANED if is_ours else square[i]
-    return count, from_bits(worst)
+    return int(count), from_bits(worst)
 
 
 @stage
