@@ -46,7 +46,7 @@ _SLOWNESS = {
     "Crowd": (8, 8),
     "Airspace": (4, 8),
     "Scouts": (1, 2),
-    "Swarm": (32, 32),
+    "Swarm": (16, 16),
     "Trace": (1, 2),
     "Tasks": (1, 2),
     "TaskStream": (1, 4),
