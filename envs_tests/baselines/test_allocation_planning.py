@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import signal
 
 import numpy as np
 import pandas as pd
@@ -218,6 +219,17 @@ def test_a_long_stream_is_planned_afresh_only_now_and_then(baseline, monkeypatch
     )
     finish(env, policy)
     assert 5 <= len(sizes) <= 10
+
+
+def test_ctrl_c_stops_the_planner():
+    play("planner", n_tasks=3)  # so that the signal finds it searching, and not compiling
+    handler = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.2)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            play("planner", options={"iterations": 10**11})
+    finally:
+        signal.signal(signal.SIGVTALRM, handler)
 
 
 def test_the_planner_shares_many_tasks_out_near_the_optimum():

@@ -13,7 +13,7 @@ from coreset_baselines.allocation.routing.bidding import sell
 from coreset_baselines.allocation.routing.routes import overloaded
 from coreset_baselines.baseline import STATE, Baseline
 from coreset_gym.allocation.state import NOBODY, State
-from coreset_gym.compiler.jit import kernel
+from coreset_gym.compiler.jit import bind, kernel
 from coreset_gym.compiler.rows import row
 from coreset_gym.core.batch import records
 from coreset_gym.core.streams import EPISODE, POLICY, SEED, scramble
@@ -41,7 +41,11 @@ class Planned(Baseline):
         self._current: list[Draft | None] = [None] * n_worlds
         self._messages = np.zeros(n_worlds, np.int64)
         self._drafts = Drafts()
+        self._choose: Any = None  # bound once, since checking the state's type takes long
         self.parks &= "distance" not in problem.weights  # or the way there would have a price
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_choose": None}
 
     @abstractmethod
     def solve(self, backlog: Backlog, solution: Solution, n_new: int, stream: np.ndarray) -> int:
@@ -77,10 +81,11 @@ class Planned(Baseline):
         self.catch_up()
         choices, lost = np.empty_like(robots), np.empty(self.n_worlds, bool)
         arguments = (self.state, self._orders, self.problem.actions, self.parks, robots)
-        if choose_actions(*arguments, choices, lost):
+        self._choose = self._choose or bind(choose_actions, *arguments, choices, lost)
+        if self._choose(*arguments, choices, lost):
             for index in np.flatnonzero(lost).tolist():
                 self.replan(index, whole=True)
-            choose_actions(*arguments, choices, lost)
+            self._choose(*arguments, choices, lost)
         return choices
 
     def catch_up(self) -> None:

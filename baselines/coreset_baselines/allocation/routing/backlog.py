@@ -13,7 +13,7 @@ from coreset_gym.compiler.jit import inlined
 from coreset_gym.core.batch import Record, records
 from coreset_gym.geometry.places import distance
 
-_STOP = {
+_STOP_FIELDS = {
     "service": "f8",
     "earliest": "f8",  # service starts no sooner
     "due": "f8",
@@ -24,12 +24,13 @@ _STOP = {
     "task": "i4",  # the node of its task's next stop
     "carrier": "i4",  # of a drop-off, the robot that has the order on board already
 }
-_ROBOT = {
+_ROBOT_FIELDS = {
     "ready": "f8",  # when it is free
     "pace": "f8",  # the time that a unit of distance takes it
     "capacity": "f8",
     "used": "f8",  # the part of its capacity that only a reload frees
 }
+_STOP, _ROBOT = records(0, **_STOP_FIELDS).dtype, records(0, **_ROBOT_FIELDS).dtype
 
 
 class Backlog(NamedTuple):
@@ -54,13 +55,13 @@ class Solution(NamedTuple):
 
 def new_stops(n_nodes: int) -> np.ndarray:
     """Stops that take no time and cost nothing."""
-    stops = records(n_nodes, **_STOP)
+    stops = np.zeros(n_nodes, _STOP)
     stops["drop_off"], stops["carrier"], stops["task"] = NOTHING, NOBODY, np.arange(n_nodes)
     return stops
 
 
 def new_robots(n_robots: int) -> np.ndarray:
-    return records(n_robots, **_ROBOT)
+    return np.zeros(n_robots, _ROBOT)
 
 
 def is_timed(stops: np.ndarray) -> bool:
