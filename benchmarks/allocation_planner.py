@@ -66,7 +66,7 @@ def routing(data, seed):
         print(f"The {len(gaps)} files of up to 200 nodes: {np.mean(gaps):.2%} on average")
 
 
-def deliveries(data, seed, episodes=8):
+def deliveries(data, seed, episodes=4):
     policies = ["first_come", "nearest", "auction", "planner"]
     found = evaluate("Deliveries", policies, episodes, seed, reference=True, workers=1)
     unparked = evaluate("Deliveries", policies[2:], episodes, seed, {"n_parking": 0}, workers=1)

@@ -8,8 +8,10 @@ import pytest
 from sklearn.cluster import DBSCAN, KMeans
 
 from coreset_baselines import env_settings, make_policy
+from coreset_baselines.allocation import BASELINES
 from envs_tests.allocation.oracles import Episodes, check_episodes
 
+GENERAL = [name for name in BASELINES if name != "pyvrp"]  # which serves static routing alone
 CHOICES = {
     "n_tasks": [0, 1, 2, 9, 30],
     "n_robots": [1, 2, 5, 12],

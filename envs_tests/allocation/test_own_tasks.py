@@ -9,9 +9,8 @@ import pytest
 from gymnasium.utils.env_checker import data_equivalence
 
 from coreset_baselines import evaluate
-from coreset_baselines.allocation import BASELINES
 from coreset_gym.allocation.scenarios import Tasks
-from envs_tests.allocation.playing import check_episode, make, play
+from envs_tests.allocation.playing import GENERAL, check_episode, make, play
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 LOG = """task,release,x,y,service,drop_x,drop_y
@@ -41,7 +40,7 @@ def test_a_worked_example(tmp_path):
     assert info["utilisation"] == pytest.approx(32 / 49)
 
 
-@pytest.mark.parametrize("baseline", BASELINES)
+@pytest.mark.parametrize("baseline", GENERAL)
 def test_every_baseline_replays_services_and_deliveries(baseline):
     for seed, rate in enumerate([0, 0, 0.01]):
         log = random_log(seed)

@@ -6,10 +6,10 @@ import pytest
 
 import coreset_gym
 from coreset_baselines import env_settings, make_policy
-from coreset_baselines.allocation import BASELINES
+from envs_tests.allocation.playing import GENERAL
 
 
-@pytest.mark.parametrize("name", BASELINES)
+@pytest.mark.parametrize("name", GENERAL)
 def test_a_team_batch_of_allocation_is_played_as_its_parallel_envs_are(name):
     settings = env_settings(name) | {"n_tasks": 7, "n_robots": 3}
     batch = coreset_gym.make_team_vec("TaskStream", 2, **settings)

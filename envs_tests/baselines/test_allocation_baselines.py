@@ -6,10 +6,8 @@ import pytest
 
 import coreset_gym
 from coreset_baselines import env_settings, evaluate, make_policy
-from coreset_baselines.allocation import BASELINES
-from envs_tests.allocation.playing import check_episode, finish, make, play
+from envs_tests.allocation.playing import GENERAL, check_episode, finish, make, play
 
-GENERAL = [name for name in BASELINES if name != "pyvrp"]  # which serves static routing alone
 HARD = {"n_tasks": 14, "n_robots": 3, "return_home": True, "max_speed": 2.0}
 
 

@@ -141,6 +141,12 @@ def test_the_reference_has_robots_there_as_tasks_are_released():
     assert found.reference.episodes["cost"] == pytest.approx((0 + 3) / 2)
 
 
+def test_the_reference_has_the_fleet_of_the_file(public_data):
+    settings = {"instance": public_data / "routing/lr101.txt"}
+    found = evaluate("Routing", ["first_come"], 1, settings=settings, reference=True)
+    assert found.reference.episodes["cost"] == pytest.approx(1650.8, rel=0.01)
+
+
 def advance(env, policy, observation, n_steps=10**6):
     for _ in range(n_steps):
         observation, *_, info = env.step(policy(observation))

@@ -31,7 +31,7 @@ class Planned(Baseline):
     sees = STATE
     talks: ClassVar[bool] = False  # whether it counts messages
     parks = False  # whether it sends idle robots to the parking spots
-    patches: ClassVar[bool] = True
+    patches: ClassVar[bool] = True  # whether a few new tasks among many are only inserted
 
     def __init__(self, problem: Any, n_worlds: int, options: Any, seed: int) -> None:
         super().__init__(problem, n_worlds, options, seed)
@@ -66,9 +66,8 @@ class Planned(Baseline):
         return _as_actions(self.choices(self.choosers()))
 
     def act_together(self, views: np.ndarray) -> np.ndarray:
-        return _as_actions(
-            self.choices(np.tile(np.arange(self.problem.n_robots), (self.n_worlds, 1)))
-        )
+        everyone = np.tile(np.arange(self.problem.n_robots), (self.n_worlds, 1))
+        return _as_actions(self.choices(everyone))
 
     def counters(self) -> dict[str, np.ndarray]:
         return {"messages": self._messages.copy()} if self.talks else {}
@@ -106,6 +105,7 @@ class Planned(Baseline):
         return np.flatnonzero(changed).tolist()
 
     def replan(self, index: int, whole: bool = False) -> None:
+        """Draft new routes for one world. With `whole`, never by merely inserting tasks."""
         world, last = row(self.state, index), self._current[index]
         posed = pose(self.problem, world)
         backlog, solution = posed.backlog, self._left_over(index, posed)
@@ -115,17 +115,14 @@ class Planned(Baseline):
         if large and n_patched < _PATCHED_SHARE * backlog.n_tasks:
             messages += self.patch(backlog, solution)
         elif backlog.n_tasks:
-            stream = self.streams[index, POLICY]
-            _key_stream(
-                self.streams[index, SEED], world.streams[EPISODE], world.clock.n_news, stream
-            )
+            seed, stream = self.streams[index, SEED], self.streams[index, POLICY]
+            _key_stream(seed, world.streams[EPISODE], world.clock.n_news, stream)
             messages += self.solve(backlog, solution, min(n_patched, backlog.n_tasks), stream)
             n_patched = 0
         solution.robot[:] = np.append(posed.robots, NOBODY)[solution.robot]
         moment = episode_of(world), int(world.readings.steps), int(world.clock.n_news)
-        draft = Draft(
-            *moment, world.robots["goal"].copy(), posed.places, solution, n_patched, messages
-        )
+        goals = world.robots["goal"].copy()
+        draft = Draft(*moment, goals, posed.places, solution, n_patched, messages)
         self._drafts.add(draft)
         self._adopt(index, draft)
 
@@ -138,7 +135,8 @@ class Planned(Baseline):
         solution.robot[:] = numbers[orders["robot"][stops["task"]]]
         solution.rank[:], solution.reload[:] = orders["rank"], orders["reload"]
         if backlog.pooled:
-            solution.reload[:] &= stops["load"] >= 0
+            solution.reload[backlog.n_tasks :] = False  # there are spare reloads for pickups alone
+            solution.reload[stops["carrier"] != NOBODY] = False
             astray = (stops["carrier"] != NOBODY) & (stops["carrier"] != solution.robot)
             solution.robot[astray] = NOBODY
             if len(heavy := overloaded(backlog, solution)):

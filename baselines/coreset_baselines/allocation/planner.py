@@ -11,9 +11,10 @@ from coreset_baselines.allocation.routing.annealing import anneal
 from coreset_baselines.allocation.routing.backlog import Backlog, Solution
 from coreset_gym.core.settings import Settings
 
-_MOST = 1_500_000  # iterations in a default budget, unless that leaves too few for each task
+_MOST = 1_600_000  # iterations in a default budget, unless that leaves too few for each task
 _FEWEST_PER_TASK = 50
 _PER_STREAM = 150_000  # iterations for all the plans of an episode in which tasks keep coming
+_USUAL_ROUTE = 30  # stops
 
 
 class Planner(Planned):
@@ -52,10 +53,8 @@ class Planner(Planned):
 
 def default_budget(backlog: Backlog) -> int:
     """Iterations for a backlog that is planned once."""
-    count = backlog.n_stops
-    most = max(_MOST, _FEWEST_PER_TASK * count)
+    plain = min(40 * backlog.n_stops**2, max(_MOST, _FEWEST_PER_TASK * backlog.n_stops))
     if not (backlog.timed or backlog.pooled):
-        return min(40 * count**2, most)
+        return plain
     # An iteration then works out anew the times and loads of the routes that it changes.
-    slowness = 5 * (1 + count / len(backlog.robots) / 100)
-    return min(20 * count**2, int(most / slowness))
+    return int(plain / (4 * max(backlog.n_stops / len(backlog.robots) / _USUAL_ROUTE, 1)))

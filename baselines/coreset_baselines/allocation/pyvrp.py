@@ -34,8 +34,6 @@ class PyVrp(Planned):
 
     def __init__(self, problem: Any, n_worlds: int, options: Any, seed: int) -> None:
         super().__init__(problem, n_worlds, options, seed)
-        with needing("pyvrp", "The baseline 'pyvrp'"):
-            import pyvrp  # noqa: F401
         if problem.weights.keys() - {"lateness"} != {"distance"}:
             raise ValueError(
                 "The baseline 'pyvrp' minimises distance, with or without lateness, and cannot "
@@ -46,6 +44,8 @@ class PyVrp(Planned):
                 "The baseline 'pyvrp' plans once, so it cannot serve tasks that come later or "
                 "robots that fail. Use 'planner'."
             )
+        with needing("pyvrp", "The baseline 'pyvrp'"):
+            import pyvrp  # noqa: F401
 
     def solve(self, backlog: Backlog, solution: Solution, n_new: int, stream: np.ndarray) -> int:
         import pyvrp
@@ -53,7 +53,7 @@ class PyVrp(Planned):
         if (backlog.stops["carrier"] != NOBODY).any() or backlog.robots["used"].any():
             raise ValueError("The baseline 'pyvrp' plans once, and cannot take over loaded robots.")
         data, fleets = _translate(backlog)
-        iterations = self.options.iterations or (3_500 if data.num_shipments else 9_000)
+        iterations = self.options.iterations or (3_000 if data.num_shipments else 9_000)
         stop, seed = pyvrp.stop.MaxIterations(iterations), below(stream, 2**31)
         with warnings.catch_warnings(
             action="ignore", category=pyvrp.exceptions.PenaltyBoundWarning

@@ -9,7 +9,7 @@ from coreset_baselines.allocation.routing.backlog import new_solution
 from coreset_baselines.allocation.routing.routes import cost_of, routes_from
 from coreset_gym.allocation.config import Allocation
 from coreset_gym.allocation.problem import AllocationProblem
-from coreset_gym.allocation.state import FREE, NOTHING, State, home_of
+from coreset_gym.allocation.state import FREE, NOTHING, State
 from coreset_gym.compiler.rows import row
 from coreset_gym.core.streams import POLICY
 from coreset_gym.core.worlds import STEP
@@ -23,9 +23,8 @@ def play_reference(config: Allocation, seeds: range) -> np.ndarray:
     Its robots never fail, meet no delays, and may set off for a task before its release. It is an
     estimate and no proven bound, because the search is local.
     """
-    worlds = type(config)(
-        **(dict(config) | Planner.needs | Planner.prefers | {"show_slots": False})
-    ).build(len(seeds))
+    view = Planner.needs | Planner.prefers | {"show_slots": False}
+    worlds = config.model_copy(update=view).build(len(seeds))
     planner = Planner(worlds.problem, len(seeds), Planner.Options(), seeds.start)
     for index, seed in enumerate(seeds):
         worlds.seed(index, seed)
@@ -34,10 +33,10 @@ def play_reference(config: Allocation, seeds: range) -> np.ndarray:
     # A release may depend on the robots' progress, so it takes an episode to learn the times.
     while not worlds.readings["terminated"].all():
         observations = worlds.advance(worlds.orders(STEP), planner.act(observations))
-    worlds_and_streams = (
-        (row(worlds.state, i), planner.streams[i, POLICY]) for i in range(len(seeds))
-    )
-    hindsight = [_in_hindsight(worlds.problem, *each) for each in worlds_and_streams]
+    hindsight = [
+        _in_hindsight(worlds.problem, row(worlds.state, index), streams[POLICY])
+        for index, streams in enumerate(planner.streams)
+    ]
     return np.minimum(hindsight, worlds.readings["cost"])
 
 
@@ -47,10 +46,8 @@ def _in_hindsight(problem: AllocationProblem, world: State, stream: np.ndarray) 
     if not len(tasks):
         return np.inf
     world.clock.now, robots["status"], robots["spent"] = 0.0, FREE, 0.0
-    robots["goal"], robots["free_at"] = (
-        home_of(world, np.arange(len(robots))),
-        world.fleet["free_at"],
-    )
+    robots["goal"] = len(world.tasks) + np.arange(len(robots))  # their homes
+    robots["free_at"] = world.fleet["free_at"]
     posed = pose(problem, world, np.arange(len(tasks)))
     backlog, solution = posed.backlog, new_solution(posed.backlog.n_stops)
     if problem.actions.reload == NOTHING:

@@ -52,7 +52,7 @@ class Dispatcher:
         config = self._scenario(**self._settings)  # so that a bad setting is refused at once
         self._is_in_metres = (grid := load_floor(config)) is not None and grid.in_metres
         self._parking = Parking()
-        self._homes = config.robot_starts if "robot_starts" in settings else "random"
+        self._homes = config.robot_starts
 
     def assign(self, robots: Any, tasks: Any, now: Any = 0) -> Plan:
         """Plan all of these tasks. Everything is in the user's own units.
@@ -74,9 +74,8 @@ class Dispatcher:
         stops = pd.DataFrame(worlds.stops(0)).astype({"row": "Int64"})
         stops["task"] = stops["row"] - 1
         routes: list[list[int]] = [[] for _ in positions]
-        for robot, task in (
-            stops.loc[stops["kind"] == "task", ["robot", "task"]].to_numpy(int).tolist()
-        ):
+        pickups = stops.loc[stops["kind"] == "task", ["robot", "task"]]
+        for robot, task in pickups.to_numpy(int).tolist():
             routes[robot].append(task)
         if config.n_parking and getattr(getattr(policy, "baseline", None), "parks", False):
             stops = self._parking.add_stops(problem, stops)
@@ -91,11 +90,8 @@ class Dispatcher:
 
     def _require_at_home(self, problem: AllocationProblem, positions: np.ndarray) -> None:
         goes_home = problem.return_home or problem.actions.reload >= 0
-        if (
-            goes_home
-            and not isinstance(self._homes, str)
-            and not np.allclose(self._homes, positions)
-        ):
+        homes = positions if isinstance(self._homes, str) else self._homes
+        if goes_home and not np.allclose(homes, positions):
             raise ValueError(
                 "A robot returns to, and reloads at, the position where `robots` lists it, and "
                 "robot_starts names another. List the robots there, with their free_at."

@@ -24,7 +24,6 @@ from coreset_gym.compiler.jit import inlined, kernel
 from coreset_gym.core.streams import below, uniform
 
 _COARSEST, _GROWTH = 300, 3  # the most tasks in the first sample, and how each next one grows
-_LONGEST_RUN = 1_000  # iterations a task. Beyond that, heating up again finds more
 _HOTTEST, _COLDEST = 3.0, 0.03  # temperatures, in the cost of a mean leg
 # Most moves leave the longest route as it is. So the search blends the makespan with the 8-norm
 # mean of all finishing times, and a little of their plain mean.
@@ -56,15 +55,11 @@ def anneal(backlog: Backlog, solution: Solution, iterations: int, stream: np.nda
         present[new[begin:end]] = True
         stops = np.flatnonzero(present[backlog.stops["task"][: backlog.n_stops]])
         neighbours, order = find_neighbours(backlog, np.concatenate([stops, starts]))
-        _complete(
-            backlog, routes_from(backlog, solution), neighbours, new[begin:end], solution, stream
-        )
+        routes = routes_from(backlog, solution)
+        _complete(backlog, routes, neighbours, new[begin:end], stream)
         share = iterations * end // sum(sizes) if end else iterations
         centres = order[order < backlog.n_tasks]
-        n_runs = max(share // (_LONGEST_RUN * len(centres)), 1)
-        for _ in range(n_runs):
-            routes, ruins = routes_from(backlog, solution), new_ruins()
-            _improve(backlog, routes, neighbours, centres, ruins, share // n_runs, solution, stream)
+        _improve(backlog, routes, neighbours, centres, new_ruins(), share, solution, stream)
 
 
 @kernel
@@ -76,19 +71,13 @@ def _shuffle(values: np.ndarray, stream: np.ndarray) -> None:
 
 @kernel
 def _complete(
-    backlog: Backlog,
-    routes: Routes,
-    neighbours: np.ndarray,
-    tasks: np.ndarray,
-    solution: Solution,
-    stream: np.ndarray,
+    backlog: Backlog, routes: Routes, neighbours: np.ndarray, tasks: np.ndarray, stream: np.ndarray
 ) -> None:
     for task in tasks:
         allow_interrupt()
         tariff = _tariff(backlog, _standing(backlog, routes))
         offer = cheapest_offer(backlog, routes, tariff, task, neighbours[task], stream)
         accept(backlog, routes, task, offer)
-    write_solution(backlog, routes, solution)
 
 
 @kernel
@@ -103,6 +92,7 @@ def _improve(
     stream: np.ndarray,
 ) -> None:
     """Ruin around each centre in turn, so that one iteration finds its data in the cache."""
+    write_solution(backlog, routes, best)
     now = kept = _standing(backlog, routes)
     # A short search cannot win back what a hot start gives up.
     hot = min(max(math.sqrt(iterations / len(centres)) / 15, _COLDEST), _HOTTEST)
