@@ -13,12 +13,12 @@ from coreset_gym.core.plugins import resolve
 from coreset_gym.core.problem import Problem
 from coreset_gym.coverage.config import Coverage
 from coreset_gym.coverage.frame import frame_around
+from coreset_gym.coverage.layout import Blocks, new_layout
 from coreset_gym.coverage.limits.parts import Both
 from coreset_gym.coverage.objectives import find_objective
 from coreset_gym.coverage.placement import find_home
 from coreset_gym.coverage.state import Drive, Starts
 from coreset_gym.coverage.views.cropped import cropped_views
-from coreset_gym.coverage.views.layout import Blocks, new_layout
 from coreset_gym.coverage.views.shifted import shift_views
 from coreset_gym.geometry.reach import EVERYWHERE, Limits
 

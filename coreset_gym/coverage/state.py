@@ -6,7 +6,7 @@ import numpy as np
 
 from coreset_gym.core.batch import Record
 from coreset_gym.coresets.state import Clients, Coreset
-from coreset_gym.coverage.views.layout import Blocks
+from coreset_gym.coverage.layout import Blocks
 from coreset_gym.geometry.reach import Limits
 
 

@@ -8,8 +8,8 @@ from gymnasium.envs.registration import EnvSpec
 from coreset_baselines import evaluate
 from coreset_baselines.live import Controller
 from coreset_gym.core.layout import Field, Layout
+from coreset_gym.coverage.layout import Blocks
 from coreset_gym.coverage.objectives import OBJECTIVES
-from coreset_gym.coverage.views.layout import Blocks
 from coreset_gym.registry import find_spec
 from envs_tests.coverage.new_parts import Fenced
 

@@ -7,7 +7,7 @@ from coreset_baselines.coverage.scene import CoverageBaseline
 from coreset_gym.compiler.blocks import rows
 from coreset_gym.compiler.jit import allocating_kernel, inlined
 from coreset_gym.core.batch import Record
-from coreset_gym.coverage.views.layout import Blocks, bounded
+from coreset_gym.coverage.layout import Blocks, bounded
 from coreset_gym.geometry.balls import enclose
 from coreset_gym.geometry.distances import Axes
 from coreset_gym.geometry.nearest import find_nearest

@@ -13,10 +13,10 @@ from coreset_baselines.coverage.routes import detour, eject, new_router, survey
 from coreset_gym.compiler.blocks import rows
 from coreset_gym.compiler.jit import inlined, kernel, scratch
 from coreset_gym.core.batch import Record, aligned, records
+from coreset_gym.coverage.layout import Blocks
 from coreset_gym.coverage.limits.obstacles import Obstacles
 from coreset_gym.coverage.limits.parts import follow_limits, read_limits
 from coreset_gym.coverage.problem import CoverageProblem
-from coreset_gym.coverage.views.layout import Blocks
 from coreset_gym.geometry.distances import copy_rows, row_square
 from coreset_gym.geometry.projection import project, revised
 from coreset_gym.geometry.reach import Limits

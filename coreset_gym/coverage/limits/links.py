@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from coreset_gym.compiler.jit import kernel
+from coreset_gym.coverage.layout import note_edge
 from coreset_gym.coverage.limits.parts import convex, limit
-from coreset_gym.coverage.views.layout import note_edge
 from coreset_gym.geometry.constraints import Constraints, require_within
 from coreset_gym.geometry.reach import Limits
 from coreset_gym.geometry.trees import spanning_tree

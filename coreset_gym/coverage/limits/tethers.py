@@ -6,8 +6,8 @@ import numpy as np
 
 from coreset_gym.compiler.jit import kernel
 from coreset_gym.core.batch import shared
+from coreset_gym.coverage.layout import note_edge
 from coreset_gym.coverage.limits.parts import convex, limit
-from coreset_gym.coverage.views.layout import note_edge
 from coreset_gym.geometry.constraints import EDGE, Constraints, require_within
 from coreset_gym.geometry.reach import Limits
 

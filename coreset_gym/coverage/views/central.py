@@ -5,9 +5,9 @@ import numpy as np
 from coreset_gym.compiler.blocks import rows
 from coreset_gym.compiler.jit import kernel
 from coreset_gym.coresets.state import EMPTY, Clients, Coreset
+from coreset_gym.coverage.layout import Blocks
 from coreset_gym.coverage.limits.parts import observe_limits
 from coreset_gym.coverage.state import Team
-from coreset_gym.coverage.views.layout import Blocks
 from coreset_gym.geometry.reach import Limits
 
 

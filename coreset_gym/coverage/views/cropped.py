@@ -7,7 +7,7 @@ import numpy as np
 from coreset_gym.compiler.blocks import rows
 from coreset_gym.compiler.jit import inlined, kernel, scratch
 from coreset_gym.core.batch import Record
-from coreset_gym.coverage.views.layout import Blocks, bounded
+from coreset_gym.coverage.layout import Blocks, bounded
 from coreset_gym.coverage.views.mates import NOBODY, find_mates
 from coreset_gym.geometry.distances import Axes
 from coreset_gym.geometry.grid import build_grid, find_closest, grid_room

@@ -4,7 +4,7 @@ import numpy as np
 
 from coreset_gym.compiler.jit import inlined, scratch
 from coreset_gym.core.batch import Record
-from coreset_gym.coverage.views.layout import show_mate, shown_age
+from coreset_gym.coverage.layout import show_mate, shown_age
 from coreset_gym.coverage.views.mates import NOBODY
 from coreset_gym.coverage.views.radio import Reports, square_to
 from coreset_gym.coverage.views.senses import Senses

@@ -13,9 +13,9 @@ from coreset_gym.compiler.blocks import Block, rows
 from coreset_gym.compiler.jit import inlined, kernel
 from coreset_gym.compiler.rows import row
 from coreset_gym.coresets.state import Clients
+from coreset_gym.coverage.layout import Blocks, bounded, known_block, plain_rows, show_mate
 from coreset_gym.coverage.state import Team
 from coreset_gym.coverage.views.heard import list_heard, show_heard_mates, show_heard_points
-from coreset_gym.coverage.views.layout import Blocks, bounded, known_block, plain_rows, show_mate
 from coreset_gym.coverage.views.mates import NOBODY, find_mates
 from coreset_gym.coverage.views.radio import Reports
 from coreset_gym.coverage.views.senses import Senses, locate_clients, pad, sense, summarise

@@ -4,7 +4,7 @@ import numpy as np
 
 from coreset_gym.compiler.blocks import rows
 from coreset_gym.compiler.jit import kernel
-from coreset_gym.coverage.views.layout import Blocks, bounded
+from coreset_gym.coverage.layout import Blocks, bounded
 from coreset_gym.geometry.distances import Axes
 
 

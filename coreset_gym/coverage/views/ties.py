@@ -8,7 +8,7 @@ import numpy as np
 
 from coreset_gym.compiler.blocks import Block, rows
 from coreset_gym.compiler.jit import kernel, scratch
-from coreset_gym.coverage.views.layout import note_edge
+from coreset_gym.coverage.layout import note_edge
 from coreset_gym.geometry.distances import Axes, row_square
 from coreset_gym.geometry.trees import spanning_tree
 

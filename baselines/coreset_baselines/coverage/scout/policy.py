@@ -22,8 +22,8 @@ from coreset_gym.compiler.jit import allocating_kernel, inlined, kernel
 from coreset_gym.compiler.rows import row
 from coreset_gym.core.batch import Record
 from coreset_gym.core.settings import Settings
+from coreset_gym.coverage.layout import AGE_UNIT, Blocks, bounded, known_block
 from coreset_gym.coverage.problem import CoverageProblem
-from coreset_gym.coverage.views.layout import AGE_UNIT, Blocks, bounded, known_block
 from coreset_gym.geometry.reach import EVERYWHERE
 
 _WIDEST_CELL = 0.25
