@@ -61,7 +61,8 @@ def _scenario(spec: EnvSpec) -> dict[str, Any]:
 
 
 def _metrics(spec: EnvSpec) -> dict[str, str]:
-    return {name: better(name) for name in [*scenario_of(spec)().build(1).metrics, "return"]}
+    worlds = scenario_of(spec).model_validate({}).build(1)
+    return {name: better(name) for name in [*worlds.metrics, "return"]}
 
 
 def _policy(name: str, family: str) -> dict[str, Any]:
