@@ -7,8 +7,8 @@ import argparse
 
 from coreset_baselines import evaluate
 
-SIZES = 0, 1, 2, 3, 6, 12, 24
-RANGES = 0, 20, 40, 60, 120, 300
+SIZES = 0, 1, 3, 6, 24
+RANGES = 0, 30, 60, 300
 
 
 def table(setting, values, episodes):
@@ -25,7 +25,7 @@ def table(setting, values, episodes):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--episodes", type=int, default=128)
+    parser.add_argument("--episodes", type=int, default=32)
     episodes = parser.parse_args().episodes
     table("message_size", SIZES, episodes)
     table("comm_range", RANGES, episodes)

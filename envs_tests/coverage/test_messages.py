@@ -190,3 +190,19 @@ def test_a_large_team_senses_through_a_grid_what_brute_force_finds():
 def test_messages_too_large_to_hold_are_refused():
     with pytest.raises(ValueError, match="Lower n_neighbours or message_size"):
         coreset_gym.make_team_vec("Swarm", n_neighbours=1_000, message_size=4_000)
+
+
+# The sums of 40 rewards and of their views.
+PINNED = {"Scouts": (-5.83818433, 15077.7541), "Swarm": (-1.05760176, 294557.647)}
+
+
+@pytest.mark.parametrize("name", PINNED)
+def test_seed_zero_plays_its_recorded_episode(name):
+    envs = coreset_gym.make_team_vec(name, **{"n_clients": 5_000} if name == "Swarm" else {})
+    envs.reset(seed=0)
+    sums, shape = np.zeros(2), envs.action_space.shape
+    for step in range(40):
+        action = np.cos(step // 10 + np.arange(np.prod(shape))).round(2).reshape(shape)
+        views, rewards, *_ = envs.step(action)
+        sums += rewards[0], views.sum(dtype=float)
+    assert sums == pytest.approx(PINNED[name], rel=1e-7)
