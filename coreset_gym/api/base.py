@@ -36,10 +36,11 @@ class Adapter:
         if render_mode not in (None, *METADATA["render_modes"]):
             raise ValueError(f"render_mode must be 'rgb_array' or None, not {render_mode!r}.")
         self.render_mode = render_mode
-        is_built = isinstance(scenario, Worlds)  # as those of a real team are
-        self.worlds = worlds = (
-            scenario if is_built else resolve(scenario)(**settings).build(n_worlds)
-        )
+        if isinstance(scenario, Worlds):  # those of a real team come built
+            worlds = scenario
+        else:
+            worlds = resolve(scenario)(**settings).build(n_worlds)
+        self.worlds = worlds
         self.layout, self.view_layout = worlds.layout, worlds.view_layout
         self._fixed = frozenset([*worlds.exposed, *type(worlds.config).model_fields])
 
