@@ -43,7 +43,7 @@ class Auction(Planned):
             return super().patch(break_ties(backlog), solution)
         backlog.stops["rate"] = backlog.stops["penalty"] = 0
         by_finish = float(self._rule == "max")
-        weights = {"per_makespan": by_finish, "per_distance": 1 - by_finish}
+        weights: dict[str, Any] = {"per_makespan": by_finish, "per_distance": 1 - by_finish}
         return super().patch(backlog._replace(timed=is_timed(backlog.stops), **weights), solution)
 
 

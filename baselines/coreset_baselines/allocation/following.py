@@ -66,7 +66,7 @@ def _next_stop(world: State, orders: np.ndarray, robot: int) -> tuple[int, int]:
         order = orders[np.uint32(task)]
         unplanned |= order.robot == NOBODY
         if order.robot == robot and order.rank < least:
-            best, least = np.int64(task), order.rank
+            best, least = np.int64(task), order.rank  # type: ignore[assignment]
     place, task, n_left = best, world.clock.n_released, world.robots[robot].n_carried
     while n_left:
         task -= 1
@@ -84,7 +84,7 @@ def _when_idle(world: State, orders: np.ndarray, actions: Actions, parks: bool, 
     if has_work(world, world.logistics, robot) and not may_wait(world, robot):
         for task in world.pool[: world.clock.n_open]:
             if has_room(world, world.logistics, robot, task):
-                return np.int64(task)
+                return np.int64(task)  # type: ignore[return-value]
         return ~actions.reload
     spot = _spot_for(world, world.logistics, orders, robot) if parks else NOTHING
     return ~(actions.wait if spot == NOTHING else actions.parking + spot)

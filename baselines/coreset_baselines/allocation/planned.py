@@ -110,7 +110,7 @@ class Planned(Baseline):
         posed = pose(self.problem, world)
         backlog, solution = posed.backlog, self._left_over(index, posed)
         n_patched, messages = (last.n_patched, last.messages) if last else (0, 0)
-        n_patched += np.count_nonzero(solution.robot[: backlog.n_tasks] == NOBODY)
+        n_patched += int(np.count_nonzero(solution.robot[: backlog.n_tasks] == NOBODY))
         large = self.patches and backlog.n_tasks > _LARGE and not whole
         if large and n_patched < _PATCHED_SHARE * backlog.n_tasks:
             messages += self.patch(backlog, solution)

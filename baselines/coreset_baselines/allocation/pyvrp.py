@@ -105,12 +105,12 @@ def _translate(backlog: Backlog) -> tuple[Any, list[list[int]]]:
     def ticks(time: float) -> int:
         return int(np.ceil(time * per_time))
 
-    def window(node: int, prefix: str = "") -> dict[str, int]:
+    def window(node: int, prefix: str = "") -> dict[str, Any]:
         opens, due = ticks(stops["earliest"][node]), stops["due"][node] * per_time
         late = {f"{prefix}tw_late": max(int(due), opens)} if stops["penalty"][node] else {}
         return {f"{prefix}tw_early": opens, **late}
 
-    def visit(node: int, prefix: str = "") -> dict[str, int]:
+    def visit(node: int, prefix: str = "") -> dict[str, Any]:
         where = {"location": len(depots) + node, "service_duration": ticks(stops["service"][node])}
         return {prefix + key: value for key, value in where.items()} | window(node, prefix)
 

@@ -25,7 +25,7 @@ def play_reference(config: Allocation, seeds: range) -> np.ndarray:
     """
     view = Planner.needs | Planner.prefers | {"show_slots": False}
     worlds = config.model_copy(update=view).build(len(seeds))
-    planner = Planner(worlds.problem, len(seeds), Planner.Options(), seeds.start)
+    planner = Planner(worlds.problem, len(seeds), Planner.Options(iterations=None), seeds.start)
     for index, seed in enumerate(seeds):
         worlds.seed(index, seed)
     observations = worlds.reset()

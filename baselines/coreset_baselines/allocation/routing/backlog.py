@@ -116,7 +116,7 @@ def way(backlog: Backlog, a: int, b: int) -> float:
 @inlined
 def last_stop(backlog: Backlog, task: int) -> int:
     drop_off = at(backlog.stops, task).drop_off
-    return np.int64(task if drop_off == NOTHING else drop_off)
+    return np.int64(task if drop_off == NOTHING else drop_off)  # type: ignore[return-value]
 
 
 @inlined

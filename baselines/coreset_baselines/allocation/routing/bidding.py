@@ -122,7 +122,7 @@ def _award(backlog: Backlog, routes: Routes, market: _Market, robot: int, lot: i
     """Insert a task. That replaces one leg by two, and the winner's other bids follow."""
     bids, won, tariff = market.bids[robot], market.lots[lot], flat_tariff(backlog.per_makespan)
     bid, market.lots[lot] = bids[lot], NOTHING
-    accept(backlog, routes, won, Offer(0.0, np.int64(bid.gap), np.int64(bid.drop_gap), bid.reload))
+    accept(backlog, routes, won, Offer(0.0, np.int64(bid.gap), np.int64(bid.drop_gap), bid.reload))  # type: ignore[arg-type]
     coupled = backlog.timed or backlog.pooled  # then a change in one gap reaches the others
     for other, task in enumerate(market.lots):
         if task == NOTHING:

@@ -80,7 +80,7 @@ def try_gap(
     if backlog.per_makespan:
         delay = detour * at(backlog.robots, own.robot).pace + at(backlog.stops, task).service
         cost += _price_of_ending_later(tariff, at(routes.totals, own.robot).finish, delay)
-    return Offer(cost, np.int64(gap), NOTHING, False) if cost < best.cost else best
+    return Offer(cost, np.int64(gap), NOTHING, False) if cost < best.cost else best  # type: ignore[arg-type]
 
 
 @inlined
@@ -113,12 +113,12 @@ def _go(backlog: Backlog, walk: _Walk, node: int, length: float, pace: float) ->
     stop = at(backlog.stops, node)
     start = max(walk.time + length * pace, stop.earliest)
     cost = walk.cost + backlog.per_distance * length + charge(stop, start)
-    return _Walk(np.int64(node), start + stop.service, cost)
+    return _Walk(np.int64(node), start + stop.service, cost)  # type: ignore[arg-type]
 
 
 @inlined
 def _leave(routes: Routes, gap: int) -> _Walk:
-    return _Walk(np.int64(gap), at(routes.visits, gap).departs, 0.0)
+    return _Walk(np.int64(gap), at(routes.visits, gap).departs, 0.0)  # type: ignore[arg-type]
 
 
 @inlined
@@ -134,7 +134,7 @@ def _try_in_time(
         cost, drop_gap = _carry(backlog, routes, tariff, drop_off, walk, gap, best.cost)
     else:
         cost, drop_gap = _rejoin(backlog, routes, tariff, walk, gap, best.cost), NOTHING
-    return Offer(cost, np.int64(gap), drop_gap, False) if cost < best.cost else best
+    return Offer(cost, np.int64(gap), drop_gap, False) if cost < best.cost else best  # type: ignore[arg-type]
 
 
 @kernel
@@ -223,4 +223,4 @@ def try_new_trip(
     cost += _price_of_ending_later(tariff, total.finish, walk.time - total.finish)
     cost -= charge(backlog.stops[home], total.finish)
     # By a hair, so that an idle robot goes before a second trip of the same length.
-    return Offer(cost, np.int64(gap), task, True) if cost < best.cost * (1 - 1e-9) else best
+    return Offer(cost, np.int64(gap), task, True) if cost < best.cost * (1 - 1e-9) else best  # type: ignore[arg-type]

@@ -214,7 +214,7 @@ def overloaded(backlog: Backlog, solution: Solution) -> np.ndarray:
     """The robots that a solution takes past their capacity."""
     routes = routes_from(backlog, solution)
     robots = routes.links["robot"]
-    fitting = fits(routes.visits["load"], backlog.robots["capacity"][robots])
+    fitting = fits(routes.visits["load"], backlog.robots["capacity"][robots])  # type: ignore[arg-type]
     return robots[~fitting & (robots != NOBODY)]
 
 
