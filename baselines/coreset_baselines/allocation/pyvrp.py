@@ -116,7 +116,7 @@ def _translate(backlog: Backlog) -> tuple[Any, list[list[int]]]:
 
     def vehicles(kind: int, robot: int) -> Any:
         own, hours = backlog.robots[robot], window(home_of(backlog, robot))
-        ready = ticks(own["ready"])
+        hours |= {key: max(value, ticks(own["ready"])) for key, value in hours.items()}
         return pyvrp.VehicleType(
             num_available=len(fleets[kind]),
             capacity=[capacities[robot]],
@@ -124,7 +124,7 @@ def _translate(backlog: Backlog) -> tuple[Any, list[list[int]]]:
             end_depot=3 * kind + 2,
             reload_depots=[3 * kind + 1] if start_of(backlog, 0) > backlog.n_stops else [],
             profile=int(paces.searchsorted(own["pace"])),
-            **{key: max(value, ready) for key, value in hours.items()},
+            **hours,
         )
 
     singles, orders = (each.tolist() for each in _split(backlog))
