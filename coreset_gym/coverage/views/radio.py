@@ -128,7 +128,7 @@ def _pass_on(
         n_origins = _note(before.heads, robot, robot, latest, origins, 0)
         for sender in radio.heard[robot]:
             if sender != NOBODY:
-                n_origins = _note(before.heads, np.int64(sender), robot, latest, origins, n_origins)
+                n_origins = _note(before.heads, int(sender), robot, latest, origins, n_origins)
         count = 0
         for origin in origins[:n_origins]:
             head = before.heads[latest[origin, 1], latest[origin, 2]]

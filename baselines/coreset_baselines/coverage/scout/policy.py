@@ -75,7 +75,7 @@ def _new_outlook(problem: CoverageProblem, options: Any) -> Outlook:
     reach = min((config.sensing_range or np.inf) / scale, EVERYWHERE)
     side = min(max(reach, 1e-6), _WIDEST_CELL)
     per_cell = problem.n_seats * (side * scale) ** 2 / math.prod(config.arena[:2])
-    hears = config.comm_range and config.comm_loss < 1 and config.message_size
+    earshot = config.comm_range if config.comm_loss < 1 and config.message_size else None
     return Outlook(
         blocks=problem.view_blocks,
         log_known=known_block(problem.view_layout),
@@ -84,7 +84,7 @@ def _new_outlook(problem: CoverageProblem, options: Any) -> Outlook:
         max_acceleration=problem.drive.max_acceleration,
         descends=config.objective != "delay",
         reach=reach,
-        earshot=config.comm_range / scale if hears else -1.0,
+        earshot=earshot / scale if earshot else -1.0,
         per_view=problem.n_seats / (problem.n_robots if config.sensing_range else 1),
         prospects=Prospects(limits.box, problem.n_robots, side, per_cell, **options.model_dump()),
     )
