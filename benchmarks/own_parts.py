@@ -16,7 +16,7 @@ import numpy as np
 from coreset_gym import batched
 from coreset_gym.api.vector import BatchEnv
 from coreset_gym.compiler.jit import kernel, part, stage
-from coreset_gym.core.streams import uniform
+from coreset_gym.core.streams import noise, random_bits, uniform
 from coreset_gym.coverage.motion.ground import put
 from coreset_gym.coverage.scenarios import Custom, Depots, Motion
 
@@ -37,14 +37,15 @@ class BuiltIn(NamedTuple):
     @stage
     def move(self, clients, stream):
         cos, sin = np.float32(COS), np.float32(SIN)
+        key, unit, edge = np.uint32(random_bits(stream)), np.float32(2.0**-32 / 100), np.float32(1)
         for seat in range(len(clients.present) if not self.jitters else 0):
             x, y = clients.position[0, seat], clients.position[1, seat]
             new_x, new_y = cos * x - sin * y, sin * x + cos * y
             put(clients, seat, new_x, new_y, new_x - x, new_y - y)
         for seat in range(len(clients.present) if self.jitters else 0):
             x, y = clients.position[0, seat], clients.position[1, seat]
-            new_x = min(max(x + (uniform(stream) - 0.5) / 100, -1.0), 1.0)
-            new_y = min(max(y + (uniform(stream) - 0.5) / 100, -1.0), 1.0)
+            new_x = min(max(x + unit * np.float32(np.int32(noise(key, 2 * seat))), -edge), edge)
+            new_y = min(max(y + unit * np.float32(np.int32(noise(key, 2 * seat + 1))), -edge), edge)
             put(clients, seat, new_x, new_y, new_x - x, new_y - y)
 
 

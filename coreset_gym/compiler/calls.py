@@ -96,8 +96,8 @@ def _compile(function: Any, names: tuple[str, ...], operands: Any, complaint: st
 
         return result(result), lower
 
-    scope = {f"pick_{i}": _fragment(each.one) for i, each in enumerate(arguments, 1)}
-    scope |= {"load": load, "checked": checked, "store": _fragment(answer.store)}
+    scope = {f"pick_{i}": _fragment(each.one, "always") for i, each in enumerate(arguments, 1)}
+    scope |= {"load": load, "checked": checked, "store": _fragment(answer.store, "never")}
     scope |= {"function": function, "complaint": complaint, "__name__": __name__}
     picks = [f"{name}=pick_{i}(operands[{i}], index)" for i, name in enumerate(names, 1)]
     exec(_SOURCE.format(arguments=", ".join(picks)), scope)
@@ -114,10 +114,11 @@ def _suits(result: Any, answer: Any) -> bool:
 
 
 @functools.cache
-def _fragment(function: Any) -> Any:
+def _fragment(function: Any, inline: str) -> Any:
+    """Arguments are inlined by Numba, so that what they put on the stack lasts for the call."""
     if isinstance(function, Program):
         return function
-    return Fragment(function, apart=False, forceinline=True, **_OPTIONS)
+    return Fragment(function, apart=False, inline=inline, **_OPTIONS)
 
 
 @kernel

@@ -26,9 +26,10 @@ _DRAWS: dict[str, tuple[Any, Callable[[Any, Any], Any]]] = {
 
 
 def generator_over(stream: np.ndarray, next_bits: Any) -> np.random.Generator:
-    """A generator that keeps no state but `stream[0]`, which the kernel `next_bits` advances.
+    """A generator that one draw from the stream seeds, so that it need not be kept.
 
-    In Python, one draw seeds a generator of NumPy's own, so the numbers differ from a kernel's.
+    In Python it is NumPy's own. In compiled code it draws with the kernel `next_bits`, from a state
+    on the stack, which lets loops vectorise. So there it must not outlive the function that asks.
     """
     return np.random.default_rng(int(next_bits(stream)))
 
@@ -46,7 +47,8 @@ def _lower_generator(context: Any, builder: Any, signature: Any, values: Any) ->
     generator = cgutils.create_struct_proxy(_GENERATOR)(context, builder)
     kind = context.data_model_manager[_GENERATOR].get_member_fe_type("bit_generator")
     source = cgutils.create_struct_proxy(kind)(context, builder)
-    source.state = builder.ptrtoint(stream.data, cgutils.intp_t)
+    seed = context.call_internal(builder, next_bits.fndesc, next_bits.signature, [stream.data])
+    source.state = builder.ptrtoint(cgutils.alloca_once_value(builder, seed), cgutils.intp_t)
     for name, (number, convert) in _DRAWS.items():
         unique = builder.module.get_unique_name(f"next_{name}")
         draw = ir.Function(builder.module, ir.FunctionType(number, [cgutils.intp_t]), unique)

@@ -117,33 +117,33 @@ class CustomMotion(NamedTuple):
 @kernel
 def _follow(motion: CustomMotion, plug: Plug, clients: Clients) -> None:
     ask(plug)
-    if not _take_inside(motion, clients):
-        _take_the_rest(motion, plug, clients)
+    if not _take_places(motion, clients):
+        _check_seats(motion, plug, clients)
 
 
 @nan_aware
-def _take_inside(motion: CustomMotion, clients: Clients) -> bool:
-    """Take the coordinates within the arena. Says whether all are, and everyone was present."""
-    shrink, n_odd = 1 / motion.frame.scale, np.int32(0)
+def _take_places(motion: CustomMotion, clients: Clients) -> bool:
+    """Take the places, held to the arena. Says whether all lay in it, and all were present."""
+    shrink, any_odd = 1 / motion.frame.scale, np.int32(0)
     for axis in range(len(clients.axes)):
         given, centre = motion.positions.columns[axis], motion.frame.centre[axis]
         position, velocity = clients.position[axis], clients.velocity[axis]
         low, high = np.float32(motion.box[0, axis]), np.float32(motion.box[1, axis])
         for seat in range(len(given)):
-            new, old = np.float32((given[seat] - centre) * shrink), position[seat]
-            is_inside = (new >= low) & (new <= high)
-            new = new if is_inside else old
-            position[seat], velocity[seat] = new, new - old
-            n_odd = np.int32(n_odd + np.int32(not is_inside))
+            value = np.float32((given[seat] - centre) * shrink)
+            new = value if value > low else low  # also for NaN, which `max` would let through
+            new = new if new < high else high
+            position[seat], velocity[seat] = new, new - position[seat]
+            any_odd = np.int32(any_odd | np.int32(new != value))
     all_present = True
     for seat in range(len(clients.present)):
         all_present &= clients.present[seat]
-    return all_present and n_odd == 0
+    return all_present and not any_odd
 
 
 @nan_aware
-def _take_the_rest(motion: CustomMotion, plug: Plug, clients: Clients) -> None:
-    """Those who enter, leave or graze the arena's edge. Any other place is refused."""
+def _check_seats(motion: CustomMotion, plug: Plug, clients: Clients) -> None:
+    """Note who enters and leaves, and refuse any place that does more than graze the edge."""
     columns, frame, box = motion.positions.columns, motion.frame, motion.box
     shrink = 1 / frame.scale
     for seat in range(len(clients.present)):
@@ -153,10 +153,6 @@ def _take_the_rest(motion: CustomMotion, plug: Plug, clients: Clients) -> None:
             low, high = box[0, axis], box[1, axis]
             if not (low - _SLACK <= value <= high + _SLACK if is_present else np.isnan(value)):
                 refuse(plug, seat)
-            if value < low or value > high:
-                edge = np.float32(low if value < low else high)
-                clients.velocity[axis, seat] += edge - clients.position[axis, seat]
-                clients.position[axis, seat] = edge
             if not (is_present and clients.present[seat]):
                 clients.velocity[axis, seat] = 0
         clients.present[seat] = is_present
