@@ -82,9 +82,8 @@ def test_a_plugin_works_through_every_interface(module, env_id, tmp_path):
 def test_the_fast_forms_score_alike_in_workers(name):
     settings = {"n_clients": 30, "horizon": 40}
     check_env(gym.make(name, **settings).unwrapped, skip_render_check=True)
-    here, away = (
-        evaluate(name, ["hold", "kcenter"], 4, settings=settings, workers=each) for each in (1, 2)
-    )
+    env_id, policies = name.partition(":")[2], ["hold", "kcenter"]
+    here, away = (evaluate(env_id, policies, 4, settings=settings, workers=n) for n in (1, 2))
     assert [each.metrics for each in here] == [each.metrics for each in away]
     hold, kcenter = (each.metrics for each in here)
     assert kcenter["cost"].mean < 0.7 * hold["cost"].mean
