@@ -81,7 +81,7 @@ class Call:
         """Call a batched function for the worlds of a mask, whose kernels are about to ask."""
         if not self.is_batched:
             return
-        if count := np.count_nonzero(worlds):
+        if count := int(np.count_nonzero(worlds)):
             self._run_batch(slice(None) if count == len(worlds) else np.flatnonzero(worlds), count)
         self.answered[:, 0] = worlds
 

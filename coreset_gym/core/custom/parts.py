@@ -107,7 +107,8 @@ class CustomParts:
         self.publish()
         for role in roles:
             if role.keys:
-                column = (self._readings.dtype.fields or {})[role.keys[0]][1] // _WORD
+                fields: Any = self._readings.dtype.fields
+                column = fields[role.keys[0]][1] // _WORD
                 values, table = _words(role.info), _words(self._readings)
                 bad = _tally(values, stepped | started, self._inner["steps"].copy(), table, column)
                 if bad >= 0:

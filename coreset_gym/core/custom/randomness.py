@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from coreset_gym.compiler.generators import generator_over
 from coreset_gym.compiler.jit import allocating_kernel
@@ -35,15 +34,13 @@ class BatchGenerator:
     def random(self, size: Size = None) -> np.ndarray:
         return self._draw(False, size)
 
-    def uniform(self, low: ArrayLike = 0.0, high: ArrayLike = 1.0, size: Size = None) -> np.ndarray:
+    def uniform(self, low: Any = 0.0, high: Any = 1.0, size: Size = None) -> np.ndarray:
         return low + np.subtract(high, low) * self._draw(False, size, low, high)
 
-    def normal(self, loc: ArrayLike = 0.0, scale: ArrayLike = 1.0, size: Size = None) -> np.ndarray:
+    def normal(self, loc: Any = 0.0, scale: Any = 1.0, size: Size = None) -> np.ndarray:
         return loc + scale * self._draw(True, size, loc, scale)
 
-    def integers(
-        self, low: ArrayLike, high: ArrayLike | None = None, size: Size = None
-    ) -> np.ndarray:
+    def integers(self, low: Any, high: Any = None, size: Size = None) -> np.ndarray:
         low, high = (0, low) if high is None else (low, high)
         return low + self.uniform(0, np.subtract(high, low), size).astype(int)
 
@@ -52,7 +49,7 @@ class BatchGenerator:
             f"A batched function's rng has random, uniform, normal and integers, and no {name!r}."
         )
 
-    def _draw(self, is_normal: bool, size: Size, *parameters: ArrayLike) -> np.ndarray:
+    def _draw(self, is_normal: bool, size: Size, *parameters: Any) -> np.ndarray:
         count = len(self._worlds)
         if size is None:
             size = np.broadcast_shapes(*map(np.shape, parameters)) or count
