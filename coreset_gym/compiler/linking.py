@@ -6,10 +6,12 @@ and only what Python calls is optimised and compiled. That halves the wait on a 
 place of 18 for Depots.
 """
 
+import sys
 from typing import Any
 
 from llvmlite.binding import Linkage
 from numba.core import codegen, compiler, registry, types
+from numba.core.compiler_lock import global_compiler_lock
 
 
 class Program(registry.CPUDispatcher):
@@ -21,6 +23,25 @@ class Program(registry.CPUDispatcher):
     @property
     def _numba_type_(self) -> Any:
         return self.py_func._numba_type_
+
+    def compile(self, signature: Any) -> Any:
+        """Ctrl-C would be lost if it came while LLVM calls back into Python, so it is kept."""
+        lost = []
+
+        def keep(failure: Any) -> None:
+            if failure.exc_type is KeyboardInterrupt:
+                lost.append(failure)
+            else:
+                usual(failure)
+
+        with global_compiler_lock:
+            usual, sys.unraisablehook = sys.unraisablehook, keep
+            try:
+                return super().compile(signature)
+            finally:
+                sys.unraisablehook = usual
+                if lost:
+                    raise KeyboardInterrupt
 
     def __reduce__(self) -> str:
         return self.py_func.__qualname__

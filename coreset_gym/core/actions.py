@@ -23,7 +23,7 @@ def checked_actions(actions: Any, space: Box | Discrete, batch: tuple[int, ...] 
     if values.shape != shape:
         raise ValueError(f"The action must have shape {shape}, not {values.shape}.")
     flat = values.ravel()
-    if _has_nan(flat.view(np.int64)):
+    if _has_nan(flat):
         raise ValueError(f"The action holds NaN, first at index {_first(np.isnan(values))}.")
     if isinstance(space, Box):
         return values
@@ -53,10 +53,11 @@ def _first(flags: np.ndarray) -> list[int]:
 
 
 @kernel
-def _has_nan(bits: np.ndarray) -> bool:
+def _has_nan(values: np.ndarray) -> bool:
     found = False
-    for i in range(len(bits)):
-        found |= bits[i] & 0x7FFFFFFFFFFFFFFF > 0x7FF0000000000000
+    for i in range(len(values)):  # by its bits, since a kernel's arithmetic cannot see NaN
+        bits: Any = np.float64(values[i]).view(np.int64)
+        found |= bits & 0x7FFFFFFFFFFFFFFF > 0x7FF0000000000000
     return found
 
 

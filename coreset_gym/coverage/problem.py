@@ -1,12 +1,13 @@
 """What a coverage scenario asks of a team."""
 
 import functools
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box
 
+from coreset_gym.compiler.jit import bind
 from coreset_gym.core.batch import shared
 from coreset_gym.core.layout import Field
 from coreset_gym.core.plugins import resolve
@@ -27,6 +28,7 @@ _NEAR_CENTRE = 0.05  # of the arena's sides
 _MANY_EDGES = 32
 _NEIGHBOURS = 8  # under `comm_range`, unless `n_neighbours` is set
 _ROOM = 16  # constraints per robot, beyond the tethers
+_shifts: dict[Any, Callable[..., None]] = {}  # `shift_views`, bound to each kind of row
 
 
 class CoverageProblem(Problem):
@@ -123,7 +125,11 @@ class CoverageProblem(Problem):
         if self.views_are_partial:
             return cropped_views(self, observations)
         views = np.empty((len(observations), self.n_robots, self.layout.size), np.float32)
-        shift_views(self.axes, self.blocks, observations, views)
+        arguments = self.axes, self.blocks, np.ascontiguousarray(observations, np.float32), views
+        kind = len(self.axes), self.blocks.robots.row
+        if kind not in _shifts:
+            _shifts[kind] = bind(shift_views, *arguments)
+        _shifts[kind](*arguments)
         return views
 
     def is_central(self, observation: np.ndarray) -> bool:

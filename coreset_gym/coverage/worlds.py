@@ -165,6 +165,7 @@ def new_world(problem: CoverageProblem, n_worlds: int, n_seats: int, motion: Any
     come_and_go = type(motion) not in _STAYING
     clients = new_clients(n_worlds, n_seats, n_axes)._replace(come_and_go=come_and_go)
     clients.position[:] = frame.inward(config.corners()[0])[:, None]  # the floor, on higher axes
+    # These come first, or Numba would take a record with more of them for one with fewer.
     optional = "correction", "total_correction", "served_share", *problem.objective_type.metrics
     optional += ("points_sent",) * (config.comm_range is not None)
     sizes = n_worlds, n_seats, problem.n_slots, n_axes
@@ -175,7 +176,7 @@ def new_world(problem: CoverageProblem, n_worlds: int, n_seats: int, motion: Any
     return World(
         streams=new_streams(n_worlds),
         readings=new_readings(
-            n_worlds, **dict.fromkeys(_STEP_INFO + _FINAL_INFO + optional, float)
+            n_worlds, **dict.fromkeys(optional + _STEP_INFO + _FINAL_INFO, float)
         ),
         blocks=problem.blocks,
         limits=problem.new_limits(n_worlds),

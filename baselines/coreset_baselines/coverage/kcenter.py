@@ -43,7 +43,7 @@ class KCenter(CoverageBaseline):
 
     def act(self, observations: np.ndarray) -> np.ndarray:
         actions = self.begin(observations)
-        _decide(self.scene, self.memory, observations, actions)
+        self.decide(_decide, self.memory, observations, actions)
         return actions
 
 

@@ -41,7 +41,7 @@ class Lloyd(CoverageBaseline):
 
     def act(self, observations: np.ndarray) -> np.ndarray:
         actions = self.begin(observations)
-        _decide(self.scene, self._room, self._height, observations, actions)
+        self.decide(_decide, self._room, self._height, observations, actions)
         return actions
 
 

@@ -68,7 +68,7 @@ class Lookahead(CoverageBaseline):
 
     def act(self, observations: np.ndarray) -> np.ndarray:
         actions = self.begin(observations)
-        _decide(self.scene, self.planner, observations, actions)
+        self.decide(_decide, self.planner, observations, actions)
         return actions
 
 

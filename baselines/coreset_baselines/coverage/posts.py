@@ -31,7 +31,7 @@ class Posts(CoverageBaseline):
 
     def act(self, observations: np.ndarray) -> np.ndarray:
         actions = self.begin(observations)
-        _decide(self.scene, self.posts, self.goals, observations, actions)
+        self.decide(_decide, self.posts, self.goals, observations, actions)
         return actions
 
 

@@ -21,7 +21,7 @@ class Relaxation(CoverageBaseline):
 
     def act(self, observations: np.ndarray) -> np.ndarray:
         actions = self.begin(observations)
-        _decide(self.scene, np.empty(self.problem.n_slots, np.int32), observations, actions)
+        self.decide(_decide, np.empty(self.problem.n_slots, np.int32), observations, actions)
         return actions
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from coreset_baselines.baseline import Baseline
 from coreset_baselines.coverage.routes import detour, eject, new_router, survey
 from coreset_gym.compiler.blocks import rows
-from coreset_gym.compiler.jit import inlined, kernel, scratch
+from coreset_gym.compiler.jit import bind, inlined, kernel, scratch
 from coreset_gym.core.batch import Record, aligned, records
 from coreset_gym.coverage.layout import Blocks
 from coreset_gym.coverage.limits.obstacles import Obstacles
@@ -81,6 +81,15 @@ class CoverageBaseline(Baseline):
         if self.scene.router is not None:
             survey(self.scene.router, self.problem.layout.split(observations), observations)
         return self.new_actions()
+
+    def decide(self, kernel: Any, *arguments: Any) -> None:
+        """Run a kernel on the scene. Its other arguments have the same types at every call."""
+        if "_decide" not in vars(self):
+            self._decide = bind(kernel, self.scene, *arguments)
+        self._decide(self.scene, *arguments)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_decide"}
 
     def act_together(self, views: np.ndarray) -> np.ndarray:
         problem, n_robots = self.problem, self.problem.n_robots
