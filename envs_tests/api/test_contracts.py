@@ -137,6 +137,7 @@ def test_a_spec_survives_json(env_id):
 def test_a_baseline_plays_the_same_through_every_interface(env_id):
     single, turns = make(env_id), coreset_gym.aec_env(env_id, **SMALL[env_id])
     name = "nearest" if single.unwrapped.worlds.takes_turns else "relaxation"
+    name = "scout" if single.unwrapped.worlds.problem.views_are_partial else name
     policy, (observation, _) = make_policy(name, single), single.reset(seed=5)
     total, over = 0, False
     while not over:
