@@ -50,6 +50,14 @@ def nan_aware[Function: Callable[..., Any]](function: Function) -> Function:
     return _compiled(function, apart=True, fastmath=False)
 
 
+def merged[Function: Callable[..., Any]](function: Function) -> Function:
+    """A kernel that becomes part of each that calls it, though it uses `scratch`.
+
+    LLVM would keep such a one apart, and in a small world the call itself shows.
+    """
+    return _compiled(function, forceinline=True)
+
+
 def allocating_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that may create arrays. A plain kernel may call it only if it returns none."""
     return _compiled(function, _nrt=True)

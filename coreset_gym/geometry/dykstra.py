@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from coreset_gym.compiler.jit import inlined, kernel, scratch
+from coreset_gym.compiler.jit import inlined, merged, scratch
 from coreset_gym.geometry.constraints import NOBODY, Constraints, height
 from coreset_gym.geometry.distances import Axes
 from coreset_gym.geometry.reach import Limits, confine
@@ -15,7 +15,7 @@ from coreset_gym.geometry.reach import Limits, confine
 _OVER_RELAXATION = 1.3
 
 
-@kernel
+@merged
 def sweep(
     limits: Limits, constraints: Constraints, steps: float, pulled: np.ndarray, tension: np.ndarray
 ) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coreset_gym.compiler.interrupts import pace_interrupts
-from coreset_gym.compiler.jit import inlined, kernel, part, scratch, stage
+from coreset_gym.compiler.jit import inlined, kernel, merged, part, scratch, stage
 from coreset_gym.geometry.distances import BLOCK, INFINITE, Axes, bits, column_square, from_bits
 from coreset_gym.geometry.scans import FIRST, OWNER, SECOND, Cell, scan_least, scan_two
 from coreset_gym.geometry.sieve import sift
@@ -49,7 +49,7 @@ def find_nearest(
     sift(axes, points, present, columns, room, query)
 
 
-@kernel
+@merged
 def cover(
     axes: Axes,
     points: np.ndarray,

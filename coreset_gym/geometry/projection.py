@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from coreset_gym.compiler.jit import inlined, kernel, scratch
+from coreset_gym.compiler.jit import inlined, kernel, merged, scratch
 from coreset_gym.geometry.constraints import EDGE, NOBODY, SIDE, TALLY, Constraints
 from coreset_gym.geometry.distances import copy_rows, row_square
 from coreset_gym.geometry.dykstra import sweep
@@ -35,16 +35,16 @@ def _project(
         _project_together(limits, nodes, request, steps)
 
 
-@kernel
+@merged
 def _project_together(limits: Limits, nodes: np.ndarray, request: np.ndarray, steps: float) -> None:
-    moved = scratch(nodes.shape, np.float64)
-    wanted = scratch(request.shape, np.float64)
-    copy_rows(limits.axes, request, wanted)
+    moved, closer = scratch(nodes.shape, np.float64), scratch(request.shape, np.float64)
+    wanted = request
     # A nearly rigid web converges slowly, though it ends up close. From there it converges at once.
     for attempt in range(limits.attempts):
         excess, share = approach(limits, nodes, wanted, steps, moved)
         if excess <= limits.tolerance:
             break
+        wanted = closer
         copy_rows(limits.axes, moved[: len(wanted)], wanted)
         for robot in range(limits.n_robots if attempt + 1 == limits.attempts else 0):
             for axis in range(len(limits.axes)):

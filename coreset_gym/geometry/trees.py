@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from coreset_gym.compiler.jit import inlined, kernel, scratch, stage
+from coreset_gym.compiler.jit import inlined, merged, scratch, stage
 from coreset_gym.geometry.distances import Axes, row_square
 
 _FEW = 96  # nodes, below which entering a vectorised loop costs more than it saves
 
 
-@kernel
+@merged
 def spanning_tree(axes: Axes, nodes: np.ndarray, parent: np.ndarray) -> float:
     """Prim's tree over the first `len(parent) + 1` rows, rooted at the last of them.
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coreset_gym.compiler.jit import inlined, kernel, scratch
+from coreset_gym.compiler.jit import inlined, merged, scratch
 from coreset_gym.coverage.limits.parts import limit
 from coreset_gym.geometry.constraints import Constraints, require_side, stride
 from coreset_gym.geometry.distances import row_square
@@ -24,7 +24,7 @@ class Bodies(NamedTuple):
         room = grid_room(problem.n_robots) if problem.n_robots > _FEW else None
         return Bodies(2 * problem.config.robot_radius / problem.frame.scale, room)
 
-    @kernel
+    @merged
     def constrain(self, constraints: Constraints) -> None:
         _separate_all(self.room, self.diameter, constraints)
 

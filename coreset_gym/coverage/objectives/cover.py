@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coreset_gym.compiler.jit import kernel, scratch
+from coreset_gym.compiler.jit import kernel, merged, scratch
 from coreset_gym.coverage.objectives.parts import Demand, Spare, leave_each_out, measure, objective
 from coreset_gym.geometry.nearest import cover
 from coreset_gym.geometry.trees import spanning_tree
@@ -21,7 +21,7 @@ class Cover(NamedTuple):
         config = problem.config
         return Cover(config.objective == "connected", int(config.base_station is not None))
 
-    @kernel
+    @merged
     def cost(self, demand: Demand, nodes: np.ndarray, n_robots: int) -> float:
         axes, robots = demand.axes, nodes[:n_robots]
         radius, _ = cover(axes, demand.points, demand.present, robots, -1.0, demand.room)

@@ -61,7 +61,7 @@ class Delay(NamedTuple):
     def report(self, demand: Demand, readings: Record) -> None:
         count, steps = total_weight(demand), readings.steps
         _, total, squares = _sums(self.rates, demand.weight)
-        low = quantile(self.rates, demand.weight, count, 0.05)
+        low = quantile(self.rates, demand.weight, count, 0.05, 11)  # to 0.03%, as the rates are
         jain = total * total / (count * squares) if squares > 0 else 1.0
         readings.mean_rate = running_mean(readings.mean_rate, total / max(count, 1), steps)
         readings.p5_rate = running_mean(readings.p5_rate, np.float64(low), steps)

@@ -5,9 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coreset_gym.compiler.jit import kernel, stage
+from coreset_gym.compiler.jit import inlined, kernel, stage
 from coreset_gym.coverage.objectives.parts import Demand, Nearest, Spare, measure, objective, smooth
+from coreset_gym.geometry.distances import row_square
 
+_FEW_PAIRS = 32  # up to here, setting vectorised loops up costs more than they save
 _UNIT = 2.0**27  # sums in fixed point vectorise, and are the same in any order
 
 
@@ -22,6 +24,8 @@ class Mean(NamedTuple):
 
     @kernel
     def cost(self, demand: Demand, nodes: np.ndarray, n_robots: int) -> float:
+        if len(demand.present) * n_robots <= _FEW_PAIRS:
+            return _mean_of_few(demand, nodes[:n_robots]) * demand.scale
         measure(self.nearest, demand, nodes[:n_robots], None)
         return mean_root(self.nearest.squares, demand.weight) * demand.scale
 
@@ -40,6 +44,18 @@ class Mean(NamedTuple):
         mean = mean_root(nearest.squares, demand.weight)
         for robot in range(n_robots):
             costs[robot] = (mean + costs[robot] / max(total, 1)) * demand.scale
+
+
+@inlined
+def _mean_of_few(demand: Demand, robots: np.ndarray) -> float:
+    total, count = 0.0, 0
+    for point in range(len(demand.present)):
+        least = np.inf
+        for robot in range(len(robots)):
+            least = min(least, row_square(demand.axes, demand.points.T, point, robots, robot))
+        total += math.sqrt(least) * demand.weight[point] if demand.present[point] else 0.0
+        count += demand.weight[point]
+    return total / max(count, 1)
 
 
 @stage
