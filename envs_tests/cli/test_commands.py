@@ -94,7 +94,7 @@ def test_tables_come_with_their_caveats():
     write_trace(Path("walk.csv"))
     line = "evaluate Trace --set trace=walk.csv --set horizon=50 --policy hold --episodes 4"
     assert "may be too narrow" in run(line).stderr
-    line = f"evaluate Depots {SHORT} --policy hold --episodes 2 --workers 1"
+    line = f"evaluate Depots {SHORT} --policy kcenter --episodes 2 --workers 1"
     assert "whole world" in run(f"{line} --sweep sensing_range=5,9").stderr
     plain = run(line)
     assert "whole world" not in plain.stderr

@@ -5,18 +5,18 @@ python -m envs_tests.soak [--steps N] [--episodes N] [--seed S]
 
 import faulthandler
 import mmap
+import sys
 import time
 from pathlib import Path
 
 import click
 from numba.core import event
 
-import coreset_gym.readers.task_logs  # noqa: F401  or its libraries would count as growth
 from envs_tests.soak import rounds
 
 
 class MemoryWatch(event.Listener):
-    """The growth of the resident memory, over the rounds in which nothing was compiled.
+    """The resident memory's growth, over the rounds in which nothing was compiled or imported.
 
     The first rounds load kernels, and the allocator holds on to what a large round freed. So it
     compares the lowest level of the latest rounds with the lowest just after those first ones.
@@ -26,6 +26,7 @@ class MemoryWatch(event.Listener):
 
     def __init__(self):
         self.growth, self._levels, self._last = 0.0, [0.0], None
+        self._n_modules = 0
 
     def on_start(self, event):
         self._last = None
@@ -34,6 +35,8 @@ class MemoryWatch(event.Listener):
 
     def measure(self):
         now = int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE / 1e6
+        if self._n_modules != len(sys.modules):
+            self._n_modules, self._last = len(sys.modules), None
         self._levels.append(self._levels[-1] + now - (self._last or now))
         self._last = now
         if settled := self._levels[self.ROUNDS :]:
@@ -54,7 +57,10 @@ def main(steps, episodes, seed, first_round, worlds, length, patience, allowance
     faulthandler.enable()
     memory = MemoryWatch()
     event.register("numba:compile", memory)
-    for family, wanted in (("coverage", steps), ("allocation", episodes)):
+    for family, wanted, unit in (
+        ("coverage", steps, "steps"),
+        ("allocation", episodes, "episodes"),
+    ):
         count, number, began = 0, first_round, time.process_time()
         sizes = f"--steps {int(family == 'coverage')} --episodes {int(family == 'allocation')}"
         while count < wanted:
@@ -68,7 +74,7 @@ def main(steps, episodes, seed, first_round, worlds, length, patience, allowance
             if memory.measure() > allowance:
                 raise click.ClickException(f"The memory has grown by {memory.growth:.0f} MB.")
         click.echo(
-            f"{family}: no fault in {count:,} {rounds.FAMILIES[family][1].unit} of "
+            f"{family}: no fault in {count:,} {unit} of "
             f"{number - first_round:,} rounds, in {time.process_time() - began:.0f} CPU seconds"
         )
     faulthandler.cancel_dump_traceback_later()

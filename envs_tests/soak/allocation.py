@@ -78,8 +78,6 @@ def new_referee(worlds, rng):
 
 
 class AllocationReferee(Referee):
-    unit = "episodes"
-
     def __init__(self, worlds, rng):
         super().__init__(worlds, rng)
         self._n_tasks, n_robots = worlds.state.tasks.shape[1], worlds.n_robots

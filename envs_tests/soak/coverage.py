@@ -88,8 +88,6 @@ def _recording(rng, settings):
 class CoverageReferee(Referee):
     """Its arrays are in Fortran order, so that NumPy's inner loops run over the worlds."""
 
-    unit = "steps"
-
     def __init__(self, worlds, rng):
         super().__init__(worlds, rng)
         rounding = 8 * np.spacing(abs(self.config.corners()).max())

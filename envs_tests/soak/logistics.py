@@ -67,8 +67,6 @@ def _log(rng):
 
 
 class LogisticsReferee(Referee):
-    unit = "episodes"
-
     def __init__(self, worlds, rng):
         super().__init__(worlds, rng)
         self._habits = rng.integers(4, size=worlds.n_worlds)

@@ -1,6 +1,9 @@
 """Where jobs run: in processes of this machine, or on a Ray cluster."""
 
 import contextlib
+import functools
+import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -33,7 +36,8 @@ def run_jobs(
             kind, workers = "threading", workers or cpus  # each thread waits for one task
         else:
             kind, workers = None, min(workers or 1, max(joblib.cpu_count(), 2))
-            run = quietly if workers > 1 else lambda job: job()
+            at_home = functools.partial(_at_home, os.getcwd(), sys.path.copy())
+            run = at_home if workers > 1 else lambda job: job()
         parallel = joblib.Parallel(
             min(workers, len(jobs) or 1), kind, return_as="generator_unordered", max_nbytes=None
         )
@@ -42,6 +46,13 @@ def run_jobs(
         for done, outcome in enumerate(outcomes, 1):
             yield outcome
             progress(done / len(jobs))
+
+
+def _at_home(folder: str, search_path: list[str], job: Callable[[], Any]) -> Any:
+    """A worker outlives its evaluation, and the program may have moved on since it began."""
+    os.chdir(folder)
+    sys.path[:] = search_path
+    return quietly(job)
 
 
 def _numbered(run: Callable[[Any], Any], index: int, job: Callable[[], Any]) -> tuple[int, Any]:
