@@ -90,6 +90,10 @@ def rows(map_file):
     cvrp, cartpole = ("Jumanji MultiCVRP", jumanji), ("CartPole", one(peers.cartpole))
     depots, stream = ("`make_vec`", vec("Depots")), ("TaskStream", vec("TaskStream"))
     yield "Depots, 3 clients, robots and slots", vec("Depots", **TINY), *vmas, 2
+    bodies = {"robot_radius": 1, "max_acceleration": 1, "objective": "mean"}
+    yield "Depots, 3 of each, with bodies, inertia and `mean`", vec("Depots", **TINY, **bodies), *vmas, 2
+    yield "Depots under `mean`", vec("Depots", objective="mean"), "`cover`", vec("Depots"), 0.7
+    yield "Airspace", vec("Airspace"), "under `mean`", vec("Airspace", objective="mean"), 1 / 4
     yield "Depots", vec("Depots"), *floor[2000], 1 / 8
     yield "Crowd", vec("Crowd"), *floor[100_000], 1 / 8
     yield "Crowd, 10 times the clients", vec("Crowd", 1, n_clients=10**6), *floor[10**6], None

@@ -6,8 +6,6 @@ import numpy as np
 class Referee:
     """Makes up actions for one batch of worlds, and checks all that happens in it."""
 
-    unit: str  # what `count` counts
-
     def __init__(self, worlds, rng):
         self.worlds, self.config, self.rng = worlds, worlds.config, rng
         self.count = 0
