@@ -91,7 +91,12 @@ def rows(map_file):
     depots, stream = ("`make_vec`", vec("Depots")), ("TaskStream", vec("TaskStream"))
     yield "Depots, 3 clients, robots and slots", vec("Depots", **TINY), *vmas, 2
     bodies = {"robot_radius": 1, "max_acceleration": 1, "objective": "mean"}
-    yield "Depots, 3 of each, with bodies, inertia and `mean`", vec("Depots", **TINY, **bodies), *vmas, 2
+    yield (
+        "Depots, 3 of each, with bodies, inertia and `mean`",
+        vec("Depots", **TINY, **bodies),
+        *vmas,
+        2,
+    )
     yield "Depots under `mean`", vec("Depots", objective="mean"), "`cover`", vec("Depots"), 0.7
     yield "Airspace", vec("Airspace"), "under `mean`", vec("Airspace", objective="mean"), 1 / 4
     yield "Depots", vec("Depots"), *floor[2000], 1 / 8

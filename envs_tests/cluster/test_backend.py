@@ -113,7 +113,8 @@ def test_what_cannot_travel_is_named_and_a_programs_own_connection_is_kept():
 
 def test_a_workers_error_ends_in_one_line():
     line = f"train Depots {SHORT} --steps 8 --recipe teacher=kcentre --out run --backend ray"
-    assert run(line, code=1).stderr.endswith("named 'kcentre'. Did you mean 'kcenter'?\n")
+    last = run(line, code=1).stderr.splitlines()[-1]
+    assert last.startswith("Error: There is no policy or folder 'kcentre'. Did you mean 'kcenter'?")
     assert not Path("run").exists()
 
 

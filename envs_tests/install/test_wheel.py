@@ -10,6 +10,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 from envs_tests.cli.running import SHORT, unprivileged
 
@@ -114,5 +115,7 @@ def test_a_missing_extra_is_named_with_the_command_that_installs_it(
     message = stranger(line.format(tmp=tmp_path), code=1).stderr
     python, *words = shlex.split(message.rpartition("Run: ")[2])
     assert python.endswith("venv/bin/python")
-    assert words == ["-m", "pip", "install", *PROJECT["project"]["optional-dependencies"][extra]]
+    assert words[:3] == ["-m", "pip", "install"]
+    wanted = PROJECT["project"]["optional-dependencies"][extra]
+    assert list(map(Requirement, words[3:])) == list(map(Requirement, wanted))
     assert ("Traceback" in message) == line.startswith("python")

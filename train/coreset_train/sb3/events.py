@@ -17,7 +17,7 @@ class EventWriter(KVWriter):
     """
 
     def __init__(self, folder: Path) -> None:
-        folder.mkdir(exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
         self._path = folder / f"events.out.tfevents.{time.time_ns()}"
         self._append(file_version="brain.Event:2")
 
